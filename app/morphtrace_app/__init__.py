@@ -1,0 +1,1 @@
+"""Commands, the server and the demo."""

@@ -1,0 +1,3 @@
+from morphtrace_app.cli import main
+
+main()

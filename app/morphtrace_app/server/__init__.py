@@ -1,0 +1,1 @@
+"""The OTLP receiver, the API and access control."""

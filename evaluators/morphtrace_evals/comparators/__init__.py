@@ -1,0 +1,1 @@
+"""Ways to decide whether two outputs are the same answer."""

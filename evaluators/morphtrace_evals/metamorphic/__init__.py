@@ -1,0 +1,1 @@
+"""The gate: does the answer flip under harmless noise?"""

@@ -1,0 +1,1 @@
+"""Scores for extraction, retrieval and answers on a fixed set of cases."""

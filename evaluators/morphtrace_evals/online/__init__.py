@@ -1,0 +1,1 @@
+"""A/B comparison of live traffic."""

@@ -1,0 +1,1 @@
+"""The run file, and the spans that derive from it."""

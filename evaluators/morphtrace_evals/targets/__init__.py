@@ -1,0 +1,1 @@
+"""What is tested, and the one runner that calls it."""

@@ -1,0 +1,1 @@
+"""Receive anyone's spans, keep them in ClickHouse, and answer typed queries."""

@@ -1,0 +1,1 @@
+"""Every question the store answers, each with its SQL."""

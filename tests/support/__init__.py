@@ -1,0 +1,1 @@
+"""Real servers and files that several test folders share."""
