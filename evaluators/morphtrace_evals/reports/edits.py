@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
-from os.path import commonprefix
 
 _TOKEN = re.compile(r"[0-9A-Za-zÀ-ɏ']+|.", re.DOTALL)
 # Matching is quadratic, so a longer stretch between the first and last change is one edit.
@@ -25,8 +24,8 @@ def edits(before: str, after: str) -> list[Edit]:
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
     if old == new:
         return []
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     changes = [(0, len(old_middle), 0, len(new_middle))]
     if max(len(old_middle), len(new_middle)) <= _MAX_MATCHED_TOKENS:
@@ -36,6 +35,11 @@ def edits(before: str, after: str) -> list[Edit]:
     old_at = list(accumulate(map(len, old_middle), initial=start))
     new_at = list(accumulate(map(len, new_middle), initial=start))
     return [Edit(old_at[i], old_at[j], new_at[k], new_at[m]) for i, j, k, m in changes]
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    shorter = min(len(old), len(new))
+    return next((at for at in range(shorter) if old[at] != new[at]), shorter)
 
 
 def highlights(text: str, edited_from: str | None) -> list[tuple[str, bool]]:

@@ -84,3 +84,4 @@ class Report:
     checks: Sequence[Check] = ()  # for `.xml`
     records: Sequence[Mapping[str, Any]] = ()  # for `.csv`
     gauges: Sequence[Gauge] = ()  # for `.prom`
+    summary: Mapping[str, Any] = field(default_factory=dict)  # more keys for a JSON webhook
