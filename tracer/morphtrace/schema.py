@@ -50,6 +50,11 @@ PRESENCE_PENALTY: Final = "gen_ai.request.presence_penalty"
 CHOICE_COUNT: Final = "gen_ai.request.choice.count"
 API: Final = "morphtrace.api"  # the request's shape, such as "openai.chat" (assumed if absent)
 PARAMETERS: Final = "morphtrace.parameters"  # JSON: the body's keys that have no name above
+BODY_PATCH: Final = "morphtrace.body_patch"  # JSON: edits that make the rebuilt body exact
+OUTPUT_TYPE: Final = "gen_ai.output.type"
+EMBEDDING_DIMENSIONS: Final = "gen_ai.embeddings.dimension.count"
+SERVER_ADDRESS: Final = "server.address"
+SERVER_PORT: Final = "server.port"
 
 # Prompt
 PROMPT_NAME: Final = "gen_ai.prompt.name"
@@ -83,6 +88,7 @@ DATA_SOURCE: Final = "gen_ai.data_source.id"
 CONTEXT_CHUNK_IDS: Final = "morphtrace.context.chunk_ids"
 CONTEXT_TEXT: Final = "morphtrace.context.text"
 CONTEXT_TOKENS: Final = "morphtrace.context.tokens"
+CONTEXT_TOKENS_ESTIMATED: Final = "morphtrace.context.tokens_estimated"
 
 # Experiments: attributes of a span, or of one event for each exposure
 EXPOSURE_EVENT: Final = "feature_flag.evaluation"
@@ -102,6 +108,7 @@ REVIEW: Final = "morphtrace.review"  # JSON: one filled rubric
 # Evaluation traffic. A run is one trace, whose id is the run's: a root span with the result,
 # and a child for each item (a fragile case, a scored case). Each call is a trace of its own.
 RUN_ID: Final = "morphtrace.run.id"  # the mark: on every span of a run, and the baggage key
+RUN_ARMS: Final = "morphtrace.run.arms"  # baggage only; JSON: {experiment: arm}
 RUN_KIND: Final = "morphtrace.run.kind"  # "gate" or "eval"
 RUN_SUITE: Final = "morphtrace.run.suite"
 RUN_TARGET: Final = "morphtrace.run.target"
