@@ -15,6 +15,9 @@ class Database(Protocol):
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]: ...
 
+    def arrow(self, sql: str, parameters: Mapping[str, Any]) -> Any:
+        """The same as a `pyarrow.Table`, for many rows."""
+
 
 class Query(Protocol[Answer_co]):
     """A frozen dataclass in `morphtrace_store.queries`.
@@ -36,3 +39,12 @@ class Store(Protocol):
 
     def traces(self, filters: Filters) -> Iterator[list[SpanRecord]]:
         """The spans of each of those requests, in order of start."""
+
+    def delete(self, *, users: Sequence[str] = (), trace_ids: Sequence[str] = ()) -> int:
+        """Erase these traces and every trace of these users. Return how many there were."""
+
+    def dump(self, after: str | None) -> tuple[bytes, str | None]:
+        """A page of stored rows as JSON lines, and the cursor of the next page if there is one."""
+
+    def restore(self, lines: bytes) -> None:
+        """Add rows that `dump` gave. Safe to repeat."""

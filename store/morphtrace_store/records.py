@@ -21,6 +21,7 @@ class Filters:
     failure: str | None = None  # a failure type, or "any"
     feedback: str | None = None
     user: str | None = None
+    pseudonym: str | None = None  # what redaction makes of `user`; either matches
     experiment: str | None = None
     arm: str | None = None
     min_duration_ms: float | None = None

@@ -1,0 +1,36 @@
+"""`morphtrace export`"""
+
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morphtrace_app.options import Selection, takes_selection
+
+
+@takes_selection
+def command(
+    selection: Selection,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o", "--output", help="A .jsonl, .csv or .parquet file, or - for standard output."
+        ),
+    ],
+    trace: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this trace. May be repeated.")
+    ] = None,
+) -> None:
+    """Write one record for each span of the selected requests, newest request first."""
+    from dataclasses import replace
+
+    from morphtrace_app.span_files import replacing, writer_for
+
+    write = writer_for(output)
+    filters = replace(selection.filters, trace_ids=tuple(trace or ()))
+    with replacing(output) as file, selection.open() as store:
+        count = write(chain.from_iterable(store.traces(filters)), file)
+    if str(output) != "-":
+        print(f"Wrote {count:,} spans to {output}.", file=sys.stderr)

@@ -1,0 +1,160 @@
+"""Options that commands share. Nothing heavy is imported until one of them runs."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from functools import partial, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+import typer
+
+from morphtrace import schema
+from morphtrace.errors import MorphtraceError
+
+if TYPE_CHECKING:
+    from morphtrace.redaction import Redactor
+    from morphtrace_store.protocol import Store
+    from morphtrace_store.records import Filters
+    from morphtrace_store.settings import StoreSettings
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Outputs = Annotated[
+    list[Path] | None,
+    typer.Option("-o", "--output", help="Write a report, by its extension. May be repeated."),
+]
+Endpoint = Annotated[
+    str | None, typer.Option(metavar="URL", help="A morphtrace server, in place of this folder.")
+]
+StoreUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="A clickhouse:// URL, in place of the embedded store."),
+]
+
+
+def _text(metavar: str, help: str) -> Any:
+    return Annotated[str | None, typer.Option(metavar=metavar, help=help)]
+
+
+_SELECTION = {
+    "since": _text("WHEN", "From this time on: 30m, 12h, 7d, 2w, or a date or time (UTC)."),
+    "until": _text("WHEN", "Before this time."),
+    "service": _text("NAME", "Requests that passed through this service."),
+    "model": _text("NAME", "Requests that called this model."),
+    "prompt_name": _text("NAME", "Requests that used this prompt."),
+    "prompt_version": _text("VERSION", "Requests that used this prompt version."),
+    "failure": _text("TYPE", "Failed requests: any, timeout, parse, no_context or other."),
+    "feedback": _text("KIND", "With feedback: any, complaint, rollback, success or failure."),
+    "user": _text("ID", "Requests of this user: the id or its pseudonym."),
+    "experiment": _text("NAME", "Requests in this experiment."),
+    "arm": _text("NAME", "Requests in this arm."),
+    "min_duration_ms": Annotated[
+        float | None, typer.Option(metavar="MS", min=0, help="Requests at least this slow.")
+    ],
+    "search": _text("TEXT", "Requests with this text in any span, in either letter case."),
+    "run_id": _text("ID", "The calls of this gate or eval run, in place of real traffic."),
+    "limit": Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="At most this many, the newest.")
+    ],
+    "endpoint": Endpoint,
+    "store": StoreUrl,
+}
+_CHOICES = {"failure": get_args(schema.Failure), "feedback": get_args(schema.FeedbackKind)}
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which requests, in which store."""
+
+    filters: "Filters"
+    settings: "StoreSettings"
+
+    def open(self) -> "AbstractContextManager[Store]":
+        return open_configured(self.settings)
+
+
+def takes_selection(
+    command: Callable[..., None] | None = None, *, without: Collection[str] = ()
+) -> Callable[..., Any]:
+    """Replace a command's `selection` parameter with the filter and store options."""
+    if command is None:
+        return partial(takes_selection, without=without)
+    signature = inspect.signature(command, eval_str=True)
+    own = [each for each in signature.parameters.values() if each.name != "selection"]
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _SELECTION.items()
+        if name not in without
+    ]
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        selection = _select({each.name: given.pop(each.name) for each in shared})
+        command(selection=selection, **given)
+
+    with_options.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in own + shared}
+    return with_options
+
+
+def store_settings(endpoint: str | None, url: str | None) -> "StoreSettings":
+    from morphtrace_evals.settings import load_settings
+    from morphtrace_store.settings import StoreSettings
+
+    if endpoint and url:
+        raise MorphtraceError("--endpoint and --store name two stores. Give one of them.")
+    # The flag beats an endpoint from the environment, which would otherwise come first.
+    return load_settings(StoreSettings, "store", endpoint="" if url else endpoint, url=url)
+
+
+def open_configured(settings: "StoreSettings") -> "AbstractContextManager[Store]":
+    from morphtrace_store.connect import open_store
+
+    return open_store(settings, configured_redactor())
+
+
+def configured_redactor() -> "Redactor":
+    from morphtrace_evals.settings import load_settings
+    from morphtrace_store.ingest import RedactionSettings
+
+    return load_settings(RedactionSettings, "redaction").redactor()
+
+
+def parse_time(text: str) -> datetime:
+    """Read a time ago, such as `7d`, or an ISO date or time, in UTC unless it has a zone."""
+    given = text.strip()
+    try:
+        if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", given.lower()):
+            return datetime.now(timezone.utc) - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
+        moment = datetime.fromisoformat(given.upper().replace("Z", "+00:00"))
+    except (ValueError, OverflowError):
+        raise MorphtraceError(
+            f"{text!r} is not a time. Write 30m, 12h, 7d, 2w, 2027-01-31 or 2027-01-31T09:00+08:00."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def _select(given: dict[str, Any]) -> Selection:
+    from morphtrace_store.records import Filters
+
+    settings = store_settings(given.pop("endpoint", None), given.pop("store", None))
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given.keys() & {"since", "until"}:
+        given[name] = parse_time(given[name])
+    if "since" in given and "until" in given and given["since"] >= given["until"]:
+        raise MorphtraceError("--since is not before --until, so nothing can match. Swap them.")
+    if math.isnan(given.get("min_duration_ms", 0)):
+        raise MorphtraceError("--min-duration-ms is not a number. Give one, such as 2000.")
+    for name in given.keys() & _CHOICES.keys():
+        given[name] = given[name].lower()
+        if given[name] not in ("any", *_CHOICES[name]):
+            known = ", ".join(_CHOICES[name])
+            raise MorphtraceError(f"--{name}: {given[name]!r} is unknown. Use any, {known}.")
+    if "user" in given:
+        given["pseudonym"] = configured_redactor().user(given["user"])
+    return Selection(Filters(**given), settings)

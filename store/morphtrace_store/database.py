@@ -1,0 +1,157 @@
+"""Connections to ClickHouse, embedded in this process or on a server."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import clickhouse_connect
+from clickhouse_connect.driver.client import Client
+from clickhouse_connect.driver.exceptions import ClickHouseError
+
+from morphtrace.errors import MorphtraceError, UnavailableError
+
+_URL_FORM = "clickhouse://USER:PASSWORD@HOST:8123/DATABASE, with ?cluster=NAME or ?secure=true"
+_SETTINGS = {
+    "async_insert": 0,
+    "max_partitions_per_insert_block": 0,
+    "input_format_parallel_parsing": 0,
+    "input_format_json_read_objects_as_strings": 1,
+    "input_format_json_read_arrays_as_strings": 1,
+    "output_format_json_quote_64bit_integers": 0,
+    "output_format_json_escape_forward_slashes": 0,
+    # A row's day follows from its key, so its copies are never in another partition.
+    "do_not_merge_across_partitions_select_final": 1,
+    "mutations_sync": 2,
+}
+_CLUSTER_SETTINGS = {
+    "distributed_foreground_insert": 1,
+    "insert_quorum": "auto",
+    "insert_deduplicate": 0,
+    "load_balancing": "in_order",
+}
+
+
+class ClickHouse:
+    """A pool of clients, so that a slow query never holds up a write. Safe across threads."""
+
+    def __init__(
+        self, connect: Callable[[], Client], *, shared: bool, cluster: str | None = None
+    ) -> None:
+        self.shared = shared  # other processes may write to it too
+        self.cluster = cluster
+        self._connect = connect
+        self._idle: list[Client] = []
+
+    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
+        with self._client() as client:
+            return list(client.query(sql, dict(parameters)).named_results())
+
+    def tuples(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        with self._client() as client:
+            return client.query(sql, dict(parameters)).result_rows
+
+    def arrow(self, sql: str, parameters: Mapping[str, Any]) -> Any:
+        with self._client() as client:
+            return client.query_arrow(sql, dict(parameters))
+
+    def json_lines(self, sql: str, parameters: Mapping[str, Any]) -> bytes:
+        with self._client() as client:
+            return client.raw_query(sql, dict(parameters), fmt="JSONEachRow")
+
+    def execute(self, sql: str, parameters: Mapping[str, Any] | None = None) -> None:
+        with self._client() as client:
+            client.command(sql, dict(parameters or {}))
+
+    def insert(self, table: str, lines: bytes, columns: Sequence[str] | None = None) -> None:
+        """Insert JSON lines: arrays in the order of `columns`, or else objects."""
+        with self._client() as client:
+            layout = "JSONCompactEachRow" if columns else "JSONEachRow"
+            client.raw_insert(table, columns, lines, fmt=layout)
+
+    def alter(self, table: str, change: str, parameters: Mapping[str, Any]) -> None:
+        """Change the rows of a table on every shard, and wait for it."""
+        target = f"{table}_local ON CLUSTER `{self.cluster}`" if self.cluster else table
+        self.execute(f"ALTER TABLE {target} {change}", parameters)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _client(self) -> Iterator[Client]:
+        try:
+            try:
+                client = self._idle.pop()
+            except IndexError:
+                client = self._connect()
+            try:
+                yield client
+            finally:
+                self._idle.append(client)
+        except (ClickHouseError, OSError) as error:
+            cause = str(error).partition("\n")[0][:400].rstrip(".")
+            raise UnavailableError(f"The store's database failed: {cause}.") from error
+
+
+def open_folder(folder: Path) -> ClickHouse:
+    if find_spec("chdb") is None:
+        raise MorphtraceError(
+            "The embedded store needs chdb-core, which has no build for this system. "
+            "Use --store clickhouse://… or --endpoint, or run morphtrace under WSL or Docker."
+        )
+
+    def connect() -> Client:
+        return clickhouse_connect.get_client(
+            interface="chdb", path=str(folder), settings=dict(_SETTINGS), tz_mode="aware"
+        )
+
+    return ClickHouse(connect, shared=False)
+
+
+def open_server(url: str) -> ClickHouse:
+    """Reach the database that `url` names, creating it if need be."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise _bad_url("its host or port cannot be read") from None
+    options = dict(parse_qsl(parts.query))
+    name, cluster = parts.path.strip("/") or "morphtrace", options.pop("cluster", None)
+    secure = options.pop("secure", "false").lower() in ("true", "1")
+    if parts.scheme != "clickhouse" or not parts.hostname:
+        raise _bad_url("it must start with clickhouse:// and a host")
+    if options:
+        raise _bad_url(f'"{next(iter(options))}" is not an option')
+    if not re.fullmatch(r"[\w-]+", name + (cluster or ""), re.ASCII):
+        raise _bad_url("a database or cluster name may hold only letters, digits, _ and -")
+
+    def connect(database: str | None) -> Client:
+        return clickhouse_connect.get_client(
+            host=parts.hostname,
+            port=port or (8443 if secure else 8123),
+            secure=secure,
+            username=unquote(parts.username or "default"),
+            password=unquote(parts.password or ""),
+            database=database,
+            settings=_SETTINGS | (_CLUSTER_SETTINGS if cluster else {}),
+            tz_mode="aware",
+            autogenerate_session_id=False,
+        )
+
+    server = ClickHouse(lambda: connect(None), shared=True)
+    try:
+        if not server.rows("SELECT 1 FROM system.databases WHERE name = {n:String}", {"n": name}):
+            on_cluster = f" ON CLUSTER `{cluster}`" if cluster else ""
+            server.execute(f"CREATE DATABASE IF NOT EXISTS `{name}`{on_cluster}")
+    finally:
+        server.close()
+    return ClickHouse(lambda: connect(name), shared=True, cluster=cluster)
+
+
+def _bad_url(cause: str) -> MorphtraceError:
+    # The address is not quoted, as it may hold a password.
+    return MorphtraceError(f"The store's address is not valid: {cause}. Write {_URL_FORM}.")

@@ -1,0 +1,212 @@
+"""Turn spans and log events into rows of the `spans` table. Every span passes through here."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, get_args
+
+import orjson
+
+from morphtrace import schema
+from morphtrace.records import SpanData
+from morphtrace_store.prices import cost_usd
+from morphtrace_store.records import LogEvent
+from morphtrace_store.settings import Price
+from morphtrace_store.summary import STEP_KINDS
+
+COLUMNS = (
+    *("start_ns", "trace_id", "span_id", "log_hash", "received_ns", "parent_id", "duration_ns"),
+    *("role", "kind", "name", "service", "user", "conversation", "run_id", "label", "config"),
+    *("exposures", "failure", "input_tokens", "output_tokens", "cost_usd", "first_chunk_ms"),
+    *("preview", "attributes", "detail", "resource"),
+)
+PREVIEW_CHARACTERS = 160
+_FAILURES = get_args(schema.Failure)
+_CONFIG = {
+    "prompt_version": schema.PROMPT_VERSION,
+    "temperature": schema.TEMPERATURE,
+    "top_p": schema.TOP_P,
+    "top_k": schema.TOP_K,
+    "max_tokens": schema.MAX_TOKENS,
+    "frequency_penalty": schema.FREQUENCY_PENALTY,
+    "presence_penalty": schema.PRESENCE_PENALTY,
+}
+_CONFIG_ATTRIBUTES = (
+    *(schema.REQUEST_MODEL, schema.PROMPT_NAME, schema.RETRIEVAL_TOP_K),
+    *_CONFIG.values(),
+)
+
+
+def encode_rows(
+    spans: Sequence[SpanData],
+    events: Sequence[LogEvent],
+    received_ns: int,
+    prices: Mapping[str, Price],
+) -> bytes:
+    """Return a JSON array a line, in the order of COLUMNS."""
+    rows = [orjson.dumps(_span_row(span, received_ns, prices)) for span in spans]
+    rows += [orjson.dumps(_log_row(event, received_ns)) for event in events]
+    return b"\n".join(rows)
+
+
+def _span_row(span: SpanData, received_ns: int, prices: Mapping[str, Price]) -> tuple[Any, ...]:
+    attributes = span.attributes
+    get = attributes.get
+    role, label = _role(attributes)
+    kind = schema.KIND_BY_OPERATION.get(get(schema.OPERATION, ""), "other")
+    if role == "request" or (role == "span" and kind == "other" and not span.parent_id):
+        kind = "request"
+    input_tokens, output_tokens = get(schema.INPUT_TOKENS), get(schema.OUTPUT_TOKENS)
+    used_tokens = input_tokens is not None or output_tokens is not None
+    first_chunk = get(schema.TIME_TO_FIRST_CHUNK)
+    detail: dict[str, Any] = {"scope": span.scope}
+    if span.error is not None:
+        detail["error"] = span.error
+    if span.events:
+        detail["events"] = span.events
+    return (
+        span.start_ns,
+        span.trace_id,
+        span.span_id,
+        0,
+        received_ns,
+        span.parent_id or "",
+        max(span.end_ns - span.start_ns, 0),
+        role,
+        kind,
+        span.name,
+        span.resource.get(schema.SERVICE, ""),
+        get(schema.USER, ""),
+        get(schema.CONVERSATION, ""),
+        get(schema.RUN_ID, ""),
+        label,
+        _config(kind, attributes),
+        _exposures(span),
+        _failure(span),
+        input_tokens,
+        output_tokens,
+        _cost(span, prices) if used_tokens else None,
+        None if first_chunk is None else first_chunk * 1000,
+        _preview(attributes),
+        attributes,
+        detail,
+        span.resource if isinstance(span.resource, dict) else dict(span.resource),
+    )
+
+
+def _role(attributes: Mapping[str, Any]) -> tuple[str, str]:
+    if schema.FEEDBACK in attributes:
+        return "feedback", attributes[schema.FEEDBACK]
+    if schema.REVIEW in attributes:
+        return "review", ""
+    if schema.RUN_ITEM in attributes:
+        return "item", attributes.get(schema.RUN_ITEM_GROUP, "")
+    if schema.RUN_RESULT in attributes:
+        return "run", attributes.get(schema.RUN_KIND, "")
+    return "request" if schema.REQUEST in attributes else "span", ""
+
+
+def _config(kind: str, attributes: Mapping[str, Any]) -> str:
+    if kind not in STEP_KINDS and not (
+        schema.PROMPT_VERSION in attributes or schema.REQUEST_MODEL in attributes
+    ):
+        return ""
+    values = tuple(map(attributes.get, _CONFIG_ATTRIBUTES))
+    data_source = str(attributes.get(schema.DATA_SOURCE, ""))
+    return _config_json(kind, attributes.get(schema.RESPONSE_MODEL), data_source, values)
+
+
+@lru_cache(maxsize=4096)
+def _config_json(
+    kind: str, response_model: str | None, data_source: str, values: tuple[Any, ...]
+) -> str:
+    model, prompt_name, retrieval_top_k, *rest = values
+    config = {
+        "kind": kind,
+        "step": prompt_name or data_source,
+        "prompt_name": prompt_name,
+        "model": model or response_model,
+        **dict(zip(_CONFIG, rest, strict=True)),
+    }
+    if retrieval_top_k is not None:
+        config["top_k"] = retrieval_top_k
+    # 1 and 1.0 are the same setting, whichever way a tracer wrote it.
+    return orjson.dumps(
+        {
+            name: int(value) if value in (0.0, 1.0, 2.0) else value
+            for name, value in config.items()
+            if value is not None
+        }
+    ).decode()
+
+
+def _exposures(span: SpanData) -> list[tuple[Any, Any, Any]] | str:
+    found = [
+        (source[schema.EXPERIMENT], source[schema.ARM], source.get(schema.ARM_WEIGHTS, ""))
+        for source in (*[event.attributes for event in span.events], span.attributes)
+        if schema.ARM in source and schema.EXPERIMENT in source
+    ]
+    return found or ""
+
+
+def _failure(span: SpanData) -> str:
+    named, error_type = span.attributes.get(schema.FAILURE), span.attributes.get(schema.ERROR_TYPE)
+    if named:
+        return str(named) if named in _FAILURES else "other"
+    if span.error is None and not error_type:
+        return ""
+    return "timeout" if "timeout" in str(error_type).lower() else "other"
+
+
+def _cost(span: SpanData, prices: Mapping[str, Price]) -> float | None:
+    get = span.attributes.get
+    asked, answered = get(schema.REQUEST_MODEL), get(schema.RESPONSE_MODEL)
+    for model in (asked,) if asked in prices and answered not in prices else (answered, asked):
+        cost = cost_usd(
+            model,
+            input_tokens=get(schema.INPUT_TOKENS),
+            output_tokens=get(schema.OUTPUT_TOKENS),
+            cache_read_tokens=get(schema.CACHE_READ_TOKENS, 0),
+            cache_write_tokens=get(schema.CACHE_WRITE_TOKENS, 0),
+            provider=get(schema.PROVIDER),
+            address=str(get("server.address", "")),
+            time_ns=span.start_ns,
+            own=prices,
+        )
+        if cost is not None:
+            return cost
+    return None
+
+
+def _preview(attributes: Mapping[str, Any]) -> str:
+    text = attributes.get(schema.REQUEST_INPUT) or attributes.get(schema.QUERY)
+    if not text and schema.INPUT_MESSAGES in attributes:
+        text = _last_user_text(attributes[schema.INPUT_MESSAGES])
+    return str(text)[:PREVIEW_CHARACTERS] if text else ""
+
+
+def _last_user_text(messages: str) -> str | None:
+    try:
+        for message in reversed(orjson.loads(messages)):
+            if message["role"] == "user":
+                return " ".join(p["content"] for p in message["parts"] if p["type"] == "text")
+    except (ValueError, TypeError, KeyError):
+        pass  # cut short, or in no known shape: the list shows no text for it
+    return None
+
+
+def _log_row(event: LogEvent, received_ns: int) -> list[Any]:
+    content = {"body": event.body, "attributes": event.attributes}
+    row = {
+        "start_ns": event.time_ns,
+        "trace_id": event.trace_id,
+        "span_id": event.span_id,
+        "log_hash": zlib.crc32(orjson.dumps([event.name, content])) or 1,
+        "received_ns": received_ns,
+        "role": "log",
+        "kind": "other",
+        "name": event.name,
+        "preview": _preview(event.attributes),
+        "attributes": content,
+    }
+    return [row.get(column) for column in COLUMNS]  # null takes the column's default
