@@ -64,12 +64,12 @@ def _prepare(batch: Batch, redactor: Redactor) -> Batch:
     for record in sorted(records, key=lambda record: record.time_ns):
         record.name = record.name or str(record.attributes.get("event.name"))
         if record.name not in log_events.NAMES:
-            batch.skip("a log record is stored only if it carries GenAI messages")
+            batch.skipped["a log record is stored only if it carries GenAI messages"] += 1
             continue
         try:
             told = log_events.translate(record.name, record.body, record.attributes)
         except SHAPE_FAULTS:
-            batch.reject(f"the body of a {record.name} event does not follow the conventions")
+            batch.rejected[f"a {record.name} event must follow the GenAI conventions"] += 1
             continue
         # Coarse clocks give a call's messages one time, which would lose their order.
         ids = record.trace_id, record.span_id

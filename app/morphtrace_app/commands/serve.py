@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from morphtrace_app import options
+
 
 def command(
     port: Annotated[
@@ -17,20 +19,20 @@ def command(
         typer.Option(help="Address to listen on. Default: 127.0.0.1; any other needs a token."),
     ] = None,
     grpc: Annotated[bool | None, typer.Option(help="Receive OTLP/gRPC. Default: yes.")] = None,
-    store: Annotated[
-        str | None, typer.Option(help="A clickhouse:// URL, in place of the embedded store.")
-    ] = None,
+    store: options.StoreUrl = None,
 ) -> None:
     """Receive spans from any tracer over OTLP, and serve the store."""
-    from morphtrace_store.settings import StoreSettings
-
     from morphtrace_app.server.run import serve
     from morphtrace_app.server.settings import ServerSettings
     from morphtrace_evals.settings import load_settings
-    from morphtrace_store.ingest import RedactionSettings
 
-    store_settings = load_settings(StoreSettings, "store", url=store)
+    store_settings = options.store_settings(None, store)
     settings = load_settings(
         ServerSettings, "server", host=host, port=port, grpc=grpc, grpc_port=grpc_port
     )
-    serve(settings, store_settings, load_settings(RedactionSettings, "redaction").redactor())
+    # Whoever set a token for the commands and the tracer expects the server to ask for it.
+    if store_settings.token and not settings.has_tokens:
+        settings = load_settings(
+            ServerSettings, "server", **dict(settings) | {"token": store_settings.token}
+        )
+    serve(settings, store_settings, options.configured_redactor())

@@ -14,9 +14,9 @@ from morphtrace_app.server.settings import ServerSettings, is_loopback
 Right = Literal["write", "read", "administer"]
 
 _ALL_RIGHTS: frozenset[Right] = frozenset(("write", "read", "administer"))
-# The first prefix that fits decides. Any other path, known or not, needs the right to read.
-_RIGHT_BY_PREFIX: dict[str, Right | None] = {
-    "/healthz": None,
+_OPEN_PATHS = ("/healthz",)
+# Any other path, known or not, needs the right to read.
+_RIGHT_BY_PREFIX: dict[str, Right] = {
     "/v1/": "write",
     "/api/public/otel/": "write",
     "/api/admin/": "administer",
@@ -101,6 +101,8 @@ def token_in(authorization: str) -> str:
 
 
 def _needed_right(path: str) -> Right | None:
+    if path in _OPEN_PATHS:
+        return None
     for prefix, right in _RIGHT_BY_PREFIX.items():
         if path.startswith(prefix):
             return right

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
-from morphtrace_store.local import LocalStore
 
 from morphtrace.errors import UnavailableError
 from morphtrace.redaction import Redactor
@@ -16,6 +15,7 @@ from morphtrace_app.server.health import Health
 from morphtrace_app.server.receiver import Receiver
 from morphtrace_app.server.settings import ServerSettings
 from morphtrace_app.server.writer import Writer
+from morphtrace_store.local import LocalStore
 
 
 def create_app(store: LocalStore, settings: ServerSettings, redactor: Redactor) -> FastAPI:

@@ -79,8 +79,8 @@ class Receiver:
             self._health.queued_bytes -= len(received)
             received.clear()  # a traceback would keep it until the next garbage collection
         left_out = batch.rejected + batch.skipped
-        self._health.rejected_records += left_out
-        partial = {signal.rejected_field: left_out, "error_message": batch.reason}
+        self._health.rejected_records += left_out.total()
+        partial = {signal.rejected_field: left_out.total(), "error_message": "; ".join(left_out)}
         response: Message = signal.response(partial_success=partial if left_out else None)
         return response
 

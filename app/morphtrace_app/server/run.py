@@ -9,13 +9,13 @@ from signal import SIGINT, SIGTERM, signal
 
 import uvicorn
 from fastapi import FastAPI
-from morphtrace_store.connect import announce, own_store
-from morphtrace_store.settings import StoreSettings
 
 from morphtrace.errors import MorphtraceError
 from morphtrace.redaction import Redactor
 from morphtrace_app.server.app import create_app
 from morphtrace_app.server.settings import DEFAULT_GRPC_PORT, ServerSettings, is_loopback
+from morphtrace_store.connect import announce, own_store
+from morphtrace_store.settings import StoreSettings
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,8 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
         signal(number, _interrupt)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port, "--port"))
-        app = create_app(stack.enter_context(own_store(store_settings)), settings, redactor)
+        store = stack.enter_context(own_store(store_settings, redactor))
+        app = create_app(store, settings, redactor)
         host, port = listener.getsockname()[:2]
         url = f"http://{_address(_LOCAL_FORMS.get(host, host), port)}"
 

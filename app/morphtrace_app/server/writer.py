@@ -14,12 +14,11 @@ from queue import Empty, SimpleQueue
 
 from morphtrace_app.server.health import Health
 from morphtrace_app.server.refusal import Refusal
-from morphtrace_store.otlp.batch import Batch
+from morphtrace_store.otlp.batch import GROUP_BYTES, Batch
 from morphtrace_store.protocol import Store
 
 _log = logging.getLogger(__name__)
 
-_GROUP_BYTES = 8 << 20
 _LONGEST_WAIT_SECONDS = 0.05
 
 _Job = tuple[Callable[[], Batch], Future[Batch]]
@@ -63,7 +62,7 @@ class Writer:
         """Take what waits, and give the senders of the last round a moment to come back."""
         group: _Group = []
         size = 0
-        while size < _GROUP_BYTES:
+        while size < GROUP_BYTES:
             patience = _LONGEST_WAIT_SECONDS / self._senders if len(group) < self._senders else 0
             try:
                 job = self._jobs.get(timeout=patience if group else None)

@@ -18,6 +18,8 @@ def translate(span: SpanData) -> None:
     attributes.pop("logfire.json_schema", None)
     span_type = attributes.get("logfire.span_type")
     if span.scope in _SDK_SCOPES:
+        # Only here is the filled template known to hold nothing that a user said.
+        span.name = as_text(attributes.pop("logfire.msg", span.name))
         _bodies(attributes)
         common.flatten_tools(attributes)
         if span_type == "log" and "duration" in attributes:
@@ -26,7 +28,6 @@ def translate(span: SpanData) -> None:
             _not_a_call(attributes)
     if span_type == "pending_span":
         _not_a_call(attributes)
-    span.name = as_text(attributes.pop("logfire.msg", span.name))
 
 
 def _stream_answer(span: SpanData) -> None:
@@ -39,9 +40,8 @@ def _stream_answer(span: SpanData) -> None:
 
 def _not_a_call(attributes: Attributes) -> None:
     """The start of a call that another span tells in full, and that must count once."""
-    move(attributes, {schema.OPERATION: "logfire.operation"})
-    for name in (schema.INPUT_MESSAGES, schema.REQUEST_MODEL, schema.RESPONSE_MODEL):
-        attributes.pop(name, None)
+    names = (schema.OPERATION, schema.INPUT_MESSAGES, schema.REQUEST_MODEL, schema.RESPONSE_MODEL)
+    move(attributes, {name: f"logfire.{name}" for name in names})
 
 
 def _bodies(attributes: Attributes) -> None:

@@ -1,10 +1,14 @@
 """What a decoder fills, and the rules that hold in either encoding."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 from morphtrace.records import SpanData
 from morphtrace_store.records import LogEvent
+
+# Batches are written together up to this size: past it, an insert's fixed cost no longer shows.
+GROUP_BYTES = 8 << 20
 
 _NO_TRACE = "0" * 32
 _NO_SPAN = "0" * 16
@@ -17,18 +21,17 @@ class Batch:
 
     spans: list[SpanData] = field(default_factory=list)
     events: list[LogEvent] = field(default_factory=list)
-    rejected: int = 0  # invalid
-    skipped: int = 0  # valid, but of a kind that is not stored
-    reason: str = ""  # for the first of either
+    rejected: Counter[str] = field(default_factory=Counter)  # invalid, by reason
+    skipped: Counter[str] = field(default_factory=Counter)  # valid, but of a kind not stored
     size: int = 0  # of the payload, in bytes after decompression
 
     def add_span(self, span: SpanData) -> None:
         if span.parent_id in ("", _NO_SPAN, span.span_id):
             span.parent_id = None
         if not _valid_ids(span.trace_id, span.span_id) or len(span.parent_id or _NO_SPAN) != 16:
-            self.reject("a trace id must be 32 hex digits and a span id 16, not all zeros")
+            self.rejected["a trace id must be 32 hex digits and a span id 16, not all zeros"] += 1
         elif not 0 < span.start_ns <= _LAST_NS or span.end_ns > _LAST_NS:
-            self.reject("a span's times must be nanoseconds since 1970")
+            self.rejected["a span's times must be nanoseconds since 1970"] += 1
         else:
             if span.end_ns < span.start_ns:  # the sender's clock was set back
                 span.end_ns = span.start_ns
@@ -36,19 +39,11 @@ class Batch:
 
     def add_event(self, event: LogEvent) -> None:
         if not _valid_ids(event.trace_id, event.span_id):
-            self.skip("a log record is stored only if it has the ids of a span")
+            self.skipped["a log record is stored only if it has the ids of a span"] += 1
         elif not 0 <= event.time_ns < _LAST_NS // 2:
-            self.reject("a log record's time must be nanoseconds since 1970")
+            self.rejected["a log record's time must be nanoseconds since 1970"] += 1
         else:
             self.events.append(event)
-
-    def reject(self, reason: str) -> None:
-        self.rejected += 1
-        self.reason = self.reason or reason
-
-    def skip(self, reason: str) -> None:
-        self.skipped += 1
-        self.reason = self.reason or reason
 
 
 def _valid_ids(trace_id: str, span_id: str) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import re
+from collections import Counter
 from collections.abc import Iterator
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
@@ -16,7 +17,8 @@ from morphtrace_store.otlp.errors import MAX_BYTES, BadPayload, TooDeep, TooLarg
 _GZIP_MAGIC = b"\x1f\x8b"
 # Protobuf can begin with a newline and a brace too, but never with a quoted name after them.
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*("\w|\})')
-_WHOLE_LINE = re.compile(rb"\s*\S[^\n]*\}[ \t\r]*\n")
+# A request that is alone on a line. Any line will do: the first may have been cut by rotation.
+_REQUEST_LINE = re.compile(rb'^(\xef\xbb\xbf)?\{ ?"\w.*\}[ \t\r]*$', re.MULTILINE)
 _REMEDY = "Give an OTLP export of traces or logs, as protobuf, JSON or JSON lines"
 
 
@@ -38,7 +40,7 @@ def _decode(path: Path, file: BufferedIOBase) -> Iterator[Batch | InputError]:
         yield InputError(path, None, cause="the text is UTF-16", remedy="Save it as UTF-8")
     elif not _JSON_START.match(head):
         yield _protobuf(path, head)
-    elif not _WHOLE_LINE.match(head):
+    elif not _REQUEST_LINE.search(head):
         yield from _json(path, head, None)
     else:
         for number, line in enumerate(_lines(head, file), 1):
@@ -63,7 +65,7 @@ def _json(path: Path, text: bytes, line: int | None) -> Iterator[Batch | InputEr
         if "resourceSpans" in document:
             yield from_json.decode_traces(document, len(text))
         if "resourceMetrics" in document:
-            yield Batch(skipped=1, reason="metrics are not stored")
+            yield Batch(skipped=Counter(["a batch of metrics is not stored"]))
         elif document and document.keys().isdisjoint(("resourceLogs", "resourceSpans")):
             raise BadPayload('not OTLP JSON (there is no "resourceSpans" or "resourceLogs")')
     except from_json.BadJson as fault:
