@@ -54,6 +54,10 @@ class ClickHouse:
         with self._client() as client:
             return client.query(sql, dict(parameters)).result_rows
 
+    def columns(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        with self._client() as client:
+            return client.query(sql, dict(parameters), column_oriented=True).result_columns
+
     def arrow(self, sql: str, parameters: Mapping[str, Any]) -> Any:
         with self._client() as client:
             return client.query_arrow(sql, dict(parameters))

@@ -35,9 +35,9 @@ _UNSETTLED = f"""
         (SELECT received_ns, rows FROM settled WHERE received_ns > {{since:UInt64}})
     ORDER BY received_ns
 """
+_NOTE_COLUMNS = "role, trace_id, span_id, start_ns, received_ns, duration_ns, label, attributes"
 _COPY_NOTES = f"""
-    INSERT INTO notes (role, trace_id, span_id, start_ns, received_ns, duration_ns, label, attributes)
-    SELECT role, trace_id, span_id, start_ns, received_ns, duration_ns, label, attributes
+    INSERT INTO notes ({_NOTE_COLUMNS}) SELECT {_NOTE_COLUMNS}
     FROM spans WHERE {_NEW} AND role IN {_NOTE_ROLES}
 """
 
@@ -110,8 +110,11 @@ class Settler:
             WHERE {_TOUCHED} AND role IN {_REQUEST_ROLES} AND start_ns >= {{earliest:UInt64}}
         """
         traces: dict[str, list[Facts]] = {}
-        for row in self._database.tuples(sql, parameters):
-            traces.setdefault(row[0], []).append(Facts._make(row[1:]))
+        trace_ids, *columns = self._database.columns(sql, parameters) or [()]
+        for trace_id, facts in zip(
+            trace_ids, map(Facts._make, zip(*columns, strict=True)), strict=True
+        ):
+            traces.setdefault(trace_id, []).append(facts)
         return list(filter(None, map(summarize, traces, traces.values())))
 
     def _superseded(

@@ -22,7 +22,7 @@ class Spool:
         self._folder = home / SPOOL
 
     def drain(self, write: Write) -> None:
-        """Remove a file only once its spans are stored. A crash may store them twice, harmlessly."""
+        """Remove a file only once it is stored. After a crash it is stored again, harmlessly."""
         waiting = sorted(self._folder.glob(f"*{SPOOL_SUFFIX}"))
         if not waiting:
             return

@@ -85,7 +85,8 @@ _SPANS = Table(
     INDEX by_arrival received_ns TYPE minmax GRANULARITY 8
     """,
     key="start_ns, trace_id, span_id, log_hash",
-    settings="index_granularity = 1024",
+    # Each merge compresses the messages again, so parts are merged many at a time.
+    settings="index_granularity = 1024, merge_selector_base = 20",
 )
 _REQUESTS = Table(
     "requests",

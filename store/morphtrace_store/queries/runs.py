@@ -96,13 +96,14 @@ class RunItems:
     def run(self, database: Database) -> Items:
         # A resumed run sends its items again, and not always under the same span ids.
         items = f"""(
-            SELECT JSONExtractUInt(attributes, '{schema.RUN_ITEM_INDEX}') AS position, label, attributes
+            SELECT JSONExtractUInt(attributes, '{schema.RUN_ITEM_INDEX}') AS position,
+                label, attributes
             FROM notes WHERE role = 'item' AND trace_id = {{run:UUID}}
             ORDER BY received_ns DESC LIMIT 1 BY position
         )"""
         run = {"run": checked_trace_id(self.run_id)}
         counts = database.rows(
-            f"SELECT label, count() AS items FROM {items} GROUP BY label ORDER BY items DESC, label",
+            f"SELECT label, count() AS n FROM {items} GROUP BY label ORDER BY n DESC, label",
             run,
         )
         in_group = "" if self.group is None else "WHERE label = {group:String}"
@@ -120,7 +121,7 @@ class RunItems:
         )
         return Items(
             [RunItem(r["position"], r["label"], note_content(r, schema.RUN_ITEM)) for r in rows],
-            {row["label"]: row["items"] for row in counts},
+            {row["label"]: row["n"] for row in counts},
         )
 
 

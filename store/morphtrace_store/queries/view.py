@@ -21,7 +21,8 @@ _JUDGED_FAILED = f"""
 _COLUMNS = f"""
     *,
     fromUnixTimestamp64Nano(toInt64(start_ns), 'UTC') AS start,
-    if(span_failure = '' AND trace_id GLOBAL IN ({_JUDGED_FAILED}), 'other', span_failure) AS failure,
+    if(span_failure = '' AND trace_id GLOBAL IN ({_JUDGED_FAILED}), 'other', span_failure)
+        AS failure,
     trace_id GLOBAL IN ({_FEEDBACK} AND label = 'complaint') AS complained,
     trace_id GLOBAL IN ({_FEEDBACK} AND label = 'rollback') AS rolled_back,
     trace_id GLOBAL IN ({_FEEDBACK}) AS has_feedback
@@ -104,7 +105,8 @@ def checked_trace_id(given: str) -> str:
     trace_id = given.strip().lower().replace("-", "")
     if not re.fullmatch(r"[0-9a-f]{32}", trace_id):
         raise MorphtraceError(
-            f"{given[:80]!r} is not a trace id. Give the 32 hex digits that `morphtrace traces` lists."
+            f"{given[:80]!r} is not a trace id. "
+            "Give the 32 hex digits that `morphtrace traces` lists."
         )
     return trace_id
 
