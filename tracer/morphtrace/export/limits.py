@@ -1,0 +1,75 @@
+"""Making a span fit to leave the process: redacted, then cut to size."""
+
+from typing import Any
+
+from morphtrace import schema
+from morphtrace.config import Config
+from morphtrace.jsontext import decoded, dumps
+from morphtrace.records import SpanData
+from morphtrace.rules import rules
+
+_CUT = "…[cut]"
+_SHORTEST_KEPT = 64
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
+
+
+def _cut_text(text: str, limit: int) -> str:
+    kept = text[:limit].encode(errors="replace")[: max(0, limit - _size(_CUT))]
+    return kept.decode(errors="ignore") + _CUT
+
+
+def _shortened(value: Any, characters: int, items: int) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= characters else value[:characters] + _CUT
+    if isinstance(value, list):
+        return [_shortened(item, characters, items) for item in value[:items]]
+    if isinstance(value, dict):
+        return {key: _shortened(item, characters, items) for key, item in value.items()}
+    return value
+
+
+def cut(text: str, limit: int) -> str:
+    """Fit a text in `limit` bytes. JSON stays JSON: its longest strings go first, then lists."""
+    value = decoded(text)
+    if isinstance(value, list | dict):
+        characters = items = limit
+        while items:
+            if characters > _SHORTEST_KEPT:
+                characters //= 2
+            else:
+                items = min(items, len(text) // 2) // 2
+            value = _shortened(value, characters, items)
+            if _size(text := dumps(value)) <= limit:
+                return text
+    return _cut_text(text, limit)
+
+
+def _cut_values(attributes: dict[str, Any], limit: int) -> list[str]:
+    surely_fits = limit // 4
+    names = [
+        name
+        for name, value in attributes.items()
+        if isinstance(value, str) and len(value) > surely_fits and _size(value) > limit
+    ]
+    for name in names:
+        attributes[name] = cut(attributes[name], limit)
+    return names
+
+
+def prepare(span: SpanData, config: Config) -> SpanData:
+    """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
+    span.resource = span.resource or config.resource
+    rules.redactor().span(span)
+    limit = config.attribute_bytes
+    if names := _cut_values(span.attributes, limit):
+        span.attributes[schema.TRUNCATED] = sorted(
+            {*names, *span.attributes.get(schema.TRUNCATED, ())}
+        )
+    for event in span.events:
+        _cut_values(event.attributes, limit)
+    if span.error and _size(span.error) > limit:
+        span.error = _cut_text(span.error, limit)
+    return span

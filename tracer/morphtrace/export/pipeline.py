@@ -1,0 +1,98 @@
+"""The queue between the app's threads and the thread that maps, redacts and encodes spans."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from morphtrace import streams
+from morphtrace.config import Config
+from morphtrace.diagnostics import drop, dropped, guarded
+from morphtrace.export.parcels import pack
+from morphtrace.export.sender import Sender, Spool, no_fork, start_thread
+from morphtrace.records import SpanData
+
+_SPAN_BYTES = 2000  # a span's fixed cost in memory, beside its content
+_WAKE_BYTES = 1 << 20
+_BEHIND_BYTES = 4 << 20
+_FULL_BYTES = 64 << 20
+_EXIT_SEND_SECONDS = 1.2
+_EXIT_ENCODE_SECONDS = 1.6
+_LEFT_STREAM_SECONDS = 5
+
+
+class Pipeline:
+    # `submit` takes no lock: the garbage collector can end a stream in the middle of any code.
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._queue: deque[tuple[Callable[[], SpanData], int]] = deque()
+        self._bytes = 0
+        self._woken = False
+        self._wake: SimpleQueue[threading.Event | None] = SimpleQueue()
+        self._destination = Sender(config.endpoint, config) if config.endpoint else Spool(config)
+        self._closed = not start_thread("morphtrace-encoder", self._run)
+
+    def submit(self, make: Callable[[], SpanData], content_bytes: int) -> None:
+        if self._bytes > _FULL_BYTES:
+            drop(1, "spans were made faster than they could be redacted")
+            return
+        size = content_bytes + _SPAN_BYTES
+        self._bytes += size
+        self._queue.append((make, size))
+        if self._closed:
+            self._encode()
+        elif self._bytes > _WAKE_BYTES:
+            if not self._woken:
+                self._woken = True
+                self._wake.put(None)
+            if self._bytes > _BEHIND_BYTES:
+                time.sleep(0.0001)  # hands the interpreter to the encoder, which has fallen behind
+
+    def flush(self, seconds: float) -> bool:
+        deadline, lost = time.monotonic() + seconds, dropped()
+        return self._encoded(seconds) and self._destination.wait(deadline) and dropped() == lost
+
+    def close(self) -> None:
+        began = time.monotonic()
+        if self._encoded(_EXIT_ENCODE_SECONDS):
+            self._destination.wait(began + _EXIT_SEND_SECONDS)
+        elif left := len(self._queue):
+            self._queue.clear()
+            drop(left, "the process ended before they were redacted")
+        self._closed = True
+        self._wake.put(None)
+        self._destination.close()
+
+    def _encoded(self, seconds: float) -> bool:
+        if self._closed:
+            return True
+        done = threading.Event()
+        self._wake.put(done)
+        return done.wait(seconds)
+
+    def _run(self) -> None:
+        while not self._closed:
+            waiter = None
+            with suppress(Empty):
+                waiter = self._wake.get(timeout=self._config.delay_seconds)
+            self._woken = False
+            with no_fork:
+                streams.end_left(_LEFT_STREAM_SECONDS)
+                self._encode()
+            if waiter:
+                waiter.set()
+
+    @guarded
+    def _encode(self) -> None:
+        for parcel in pack(self._queued(), self._config.batch_spans):
+            self._destination.put(parcel)
+
+    def _queued(self) -> Iterator[Callable[[], SpanData]]:
+        with suppress(IndexError):
+            for _ in range(len(self._queue)):
+                make, size = self._queue.popleft()
+                self._bytes -= size
+                yield make

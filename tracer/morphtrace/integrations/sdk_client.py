@@ -1,0 +1,188 @@
+"""The OpenAI and Anthropic SDKs, which share a design.
+
+Every resource method, `parse` and `stream` helper and raw-response form ends in the client's
+`request`. So that is what is patched, and the span is made from the bytes on the wire.
+"""
+
+import time
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from morphtrace.diagnostics import guarded
+from morphtrace.integrations.call import Call, should_trace
+from morphtrace.integrations.patching import Method, wrap
+from morphtrace.integrations.wire import parse_reply, tap
+from morphtrace.jsontext import dumps
+from morphtrace.providers import (
+    anthropic_messages,
+    openai_chat,
+    openai_completions,
+    openai_embeddings,
+    openai_responses,
+)
+
+_ROUTES = {
+    "/chat/completions": openai_chat.API,
+    "/completions": openai_completions.API,
+    "/embeddings": openai_embeddings.API,
+    "/responses": openai_responses.API,
+    "/v1/messages": anthropic_messages.API,
+}
+_PROVIDER_BY_CLASS = {
+    "Azure": "azure.ai.openai",
+    "Bedrock": "aws.bedrock",
+    "Vertex": "gcp.vertex_ai",
+}
+_PROVIDER_BY_HOST = {
+    "api.deepseek.com": "deepseek",
+    "api.groq.com": "groq",
+    "api.mistral.ai": "mistral_ai",
+    "api.perplexity.ai": "perplexity",
+    "api.x.ai": "x_ai",
+    "generativelanguage.googleapis.com": "gcp.gemini",
+}
+
+_active: ContextVar[Call | None] = ContextVar("morphtrace.call", default=None)
+_call_of: WeakKeyDictionary[Any, Call] = WeakKeyDictionary()  # by HTTP response
+
+
+@lru_cache(maxsize=256)
+def _provider(client_class: type, host: str, api_name: str) -> str:
+    names = " ".join(kind.__name__ for kind in client_class.__mro__)
+    by_class = next((name for word, name in _PROVIDER_BY_CLASS.items() if word in names), None)
+    return by_class or _PROVIDER_BY_HOST.get(host) or api_name.partition(".")[0]
+
+
+@guarded
+def _new_call(client: Any, options: Any) -> Call | None:
+    api = _ROUTES.get(options.url.partition("?")[0])
+    if api is None or options.method.lower() != "post" or not should_trace():
+        return None
+    model = options.json_data.get("model") if isinstance(options.json_data, dict) else None
+    return Call(api, _provider(type(client), client.base_url.host, api.name), model)
+
+
+@guarded
+def _returned(call: Call, result: Any) -> None:
+    if call.streaming:
+        return
+    if call.api is openai_embeddings.API and hasattr(result, "usage"):
+        # Parsing the vectors a second time would cost more than all the rest.
+        tokens = getattr(result.usage, "prompt_tokens", None)
+        summary = {"model": getattr(result, "model", None), "usage": {"prompt_tokens": tokens}}
+        call.read_reply, call.reply_bytes = summary.copy, 0
+    call.end()
+
+
+@guarded
+def _raised(call: Call, options: Any, error: BaseException) -> None:
+    if call.body is None:  # it failed before it was sent
+        call.body = guarded(dumps)(options.json_data)
+    call.end(error)
+
+
+def _around_request(request: Method) -> Method:
+    def wrapper(client: Any, cast_to: Any, options: Any, *args: Any, **kwargs: Any) -> Any:
+        call = _new_call(client, options)
+        token = _active.set(call)
+        try:
+            result = request(client, cast_to, options, *args, **kwargs)
+        except BaseException as error:
+            if call:
+                _raised(call, options, error)
+            raise
+        finally:
+            _active.reset(token)
+        if call:
+            _returned(call, result)
+        return result
+
+    return wrapper
+
+
+def _around_async_request(request: Method) -> Method:
+    async def wrapper(client: Any, cast_to: Any, options: Any, *args: Any, **kwargs: Any) -> Any:
+        call = _new_call(client, options)
+        outer = _active.get()
+        _active.set(call)
+        try:
+            result = await request(client, cast_to, options, *args, **kwargs)
+        except BaseException as error:
+            if call:
+                _raised(call, options, error)
+            raise
+        finally:
+            _active.set(outer)  # `reset` raises when a dropped task is collected elsewhere
+        if call:
+            _returned(call, result)
+        return result
+
+    return wrapper
+
+
+@guarded
+def _sending(call: Call, request: Any) -> None:
+    call.begin()
+    call.url, call.body = request.url, request.content
+
+
+def _around_build_request(build: Method) -> Method:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        request = build(*args, **kwargs)
+        if call := _active.get():
+            _sending(call, request)
+        return request
+
+    return wrapper
+
+
+@guarded
+def _received(call: Call, response: Any, stream: bool) -> None:
+    if call.span is None or not call.span.recording:
+        return
+    if response.is_closed:
+        call.read_reply = partial(parse_reply, response.content)
+        call.reply_bytes = len(response.content)
+        call.first_chunk_ns = time.time_ns() if stream else 0
+    elif response not in _call_of:
+        _call_of[response] = call
+        tap(response, call)
+
+
+def _around_process_response(process: Method) -> Method:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if call := _active.get():
+            _received(call, kwargs.get("response"), kwargs.get("stream", False))
+        return process(*args, **kwargs)
+
+    return wrapper
+
+
+@guarded
+def _watch(stream: Any, iterator: Any) -> None:
+    if call := _call_of.get(stream.response):
+        call.watch(iterator)
+
+
+def _around_iteration(iterate: Method) -> Method:
+    def wrapper(stream: Any) -> Any:
+        iterator = iterate(stream)
+        _watch(stream, iterator)
+        return iterator
+
+    return wrapper
+
+
+def patch(base_client: ModuleType) -> None:
+    wrap(base_client.BaseClient, "_build_request", _around_build_request)
+    wrap(base_client.SyncAPIClient, "request", _around_request)
+    wrap(base_client.AsyncAPIClient, "request", _around_async_request)
+    for client in (base_client.SyncAPIClient, base_client.AsyncAPIClient):
+        wrap(client, "_process_response", _around_process_response)
+    streaming = import_module(f"{base_client.__package__}._streaming")
+    wrap(streaming.Stream, "__iter__", _around_iteration)
+    wrap(streaming.AsyncStream, "__aiter__", _around_iteration)

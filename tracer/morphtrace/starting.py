@@ -1,0 +1,111 @@
+"""Starting a span: its place in a trace, whether it is kept, and what it inherits."""
+
+import os
+import random
+import time
+from typing import Any
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.trace import SpanContext
+
+from morphtrace import bridge, exposures, schema
+from morphtrace.runtime import runtime
+from morphtrace.scope import Scope, run_id_of, scope_of
+from morphtrace.span import Span
+
+# Not the global generator: an app that seeds it would repeat its trace ids.
+_random = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_random.seed)
+
+
+def new_id(bits: int) -> int:
+    return _random.getrandbits(bits) or 1
+
+
+def is_tracing(current: Context) -> bool:
+    return runtime.config is not None or scope_of(current).capture is not None
+
+
+def start_span(
+    name: str,
+    attributes: dict[str, Any],
+    current: Context,
+    *,
+    start_ns: int = 0,
+    model_call: bool = False,
+) -> Span:
+    """Start a span under `current`, without making it the current one."""
+    scope = scope_of(current)
+    span = Span(name, attributes, start_ns or time.time_ns())
+    span.config = runtime.config
+    _inherit(attributes, scope, model_call)
+    if run_id := run_id_of(current):
+        attributes[schema.RUN_ID] = run_id
+    if scope.capture is not None:
+        span.captured = scope.capture.spans
+        span.trace_id, span.span_id = scope.capture.trace_id, new_id(64)
+        span.parent_id = scope.span.span_id if scope.span else 0
+        return span
+    if not (span.config and _place_beside_app_spans(span, current, model_call)):
+        _place(span, current)
+    bridge.note_trace(span.trace_id, run_id)
+    if scope.request is None:
+        exposures.attach_waiting(span)
+    return span
+
+
+def _inherit(attributes: dict[str, Any], scope: Scope, model_call: bool) -> None:
+    if scope.user is not None:
+        attributes.setdefault(schema.USER, scope.user)
+    if scope.conversation is not None:
+        attributes.setdefault(schema.CONVERSATION, scope.conversation)
+    if model_call:
+        attributes.update(scope.prompt)
+        attributes.update(scope.final_context)
+
+
+def _take_ids(span: Span, ids: SpanContext, parent: SpanContext | None) -> None:
+    span.trace_id, span.span_id, span.trace_state = ids.trace_id, ids.span_id, ids.trace_state
+    span.parent_id = parent.span_id if parent and parent.is_valid else 0
+
+
+def _parent(current: Context) -> SpanContext:
+    parent = trace.get_current_span(current).get_span_context()
+    if not parent.is_valid and (own := scope_of(current).span):
+        return own.get_span_context()  # a no-op tracer's span stands in between
+    return parent
+
+
+def _place(span: Span, current: Context) -> None:
+    parent = _parent(current)
+    span.span_id = new_id(64)
+    if parent.is_valid:
+        span.trace_id, span.parent_id = parent.trace_id, parent.span_id
+        span.trace_state = parent.trace_state
+    else:
+        span.trace_id = new_id(128)
+    if span.config is None:
+        span.recording = False
+    elif runtime.sampler is not None:
+        sampling = runtime.sampler.should_sample(current, span.trace_id, span.name)
+        span.recording = sampling.decision.is_sampled()
+    elif parent.is_valid:
+        span.recording = parent.trace_flags.sampled
+
+
+def _place_beside_app_spans(span: Span, current: Context, model_call: bool) -> bool:
+    """Take the ids of another tracer's span for this call, or of a twin in the app's provider."""
+    app = bridge.app_provider()
+    if model_call and (cover := bridge.adopt_cover(current)):
+        _take_ids(span, cover.get_span_context(), cover.parent)
+        span.start_ns = cover.start_time or span.start_ns
+    elif app and (twin := app.start_twin(span.name, span.attributes, current, span.start_ns)):
+        _take_ids(span, twin.get_span_context(), trace.get_current_span(current).get_span_context())
+        span.twin, span.recording = twin, twin.is_recording()
+    else:
+        return False
+    if app:
+        span.config, span.exported_here = app.config, not app.shares_endpoint()
+    return True
