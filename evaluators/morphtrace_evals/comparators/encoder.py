@@ -31,7 +31,7 @@ class SentenceEncoder:
             self._config = json.loads((folder / "config.json").read_bytes())
             if (kind := self._config.get("model_type")) != "bert":
                 raise InputError(folder, None, cause=f"the model's type is {kind}", remedy=_REMEDY)
-            self._tokenizer = _whole_text_tokenizer(folder / "tokenizer.json")
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
             file = safe_open(folder / "model.safetensors", framework="numpy")
             # The word table is most of the file, and only the rows in use are read.
             self._words = file.get_slice(_WORD_TABLE)
@@ -47,7 +47,7 @@ class SentenceEncoder:
         return np.stack([self._encode(text) for text in texts])
 
     def _encode(self, text: str) -> Matrix:
-        first, *ids, last = self._tokenizer.encode(text).ids
+        first, *ids, last = self._tokenizer.encode(text, padding=None, truncation=None).ids
         step = _WINDOW - 2
         windows = ([first, *ids[at : at + step], last] for at in range(0, len(ids) or 1, step))
         total: Matrix = np.sum([self._forward(window).sum(axis=0) for window in windows], axis=0)
@@ -95,8 +95,3 @@ class SentenceEncoder:
 def _gelu(x: Matrix) -> Matrix:
     # The tanh form: numpy has no erf.
     return 0.5 * x * (1 + np.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
-
-
-def _whole_text_tokenizer(path: Path) -> Tokenizer:
-    description = json.loads(path.read_bytes()) | {"truncation": None, "padding": None}
-    return Tokenizer.from_str(json.dumps(description)).compile()

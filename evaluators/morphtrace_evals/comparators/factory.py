@@ -36,9 +36,9 @@ async def open_comparator(
     if callable(name):
         return FunctionComparator(getattr(name, "__name__", "function"), name)
     if name.startswith("py:"):
-        from morphtrace_evals.targets.function import import_function
+        from morphtrace_evals.targets.importing import import_object
 
-        return FunctionComparator(name, import_function(name))
+        return FunctionComparator(name, import_object(name))
     if name == "judge" and settings.judge and runner:
         return JudgeComparator(settings.judge, runner)
     raise MorphtraceError(

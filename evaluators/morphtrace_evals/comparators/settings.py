@@ -25,7 +25,7 @@ class CompareSettings(BaseModel):
         ("query",), description="Fields that are compared as free text, however short."
     )
     similarity: float = Field(
-        0.6, gt=0, le=1, description="Free texts less similar than this (cosine) differ."
+        0.55, gt=0, le=1, description="Free texts less similar than this (cosine) differ."
     )
     embedding_model: str = Field(
         DEFAULT_EMBEDDING_MODEL,

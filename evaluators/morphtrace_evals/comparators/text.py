@@ -1,17 +1,22 @@
 """Free text: the same facts, and a similar meaning."""
 
 import asyncio
+import re
 from typing import TYPE_CHECKING, Any
 
 from morphtrace_evals.comparators.base import alternatives, answer_of
+from morphtrace_evals.comparators.facts import facts_differ, gist, negation_differs, overlap
 from morphtrace_evals.comparators.settings import CompareSettings
+from morphtrace_evals.comparators.wording import is_free_text
 from morphtrace_evals.outputs import normalise_label
 from morphtrace_evals.targets.model import Reply
-from morphtrace_evals.text.negation import negations_in
-from morphtrace_evals.text.numbers import numbers_in
 
 if TYPE_CHECKING:
     from morphtrace_evals.comparators.similarity import Similarity
+
+# Shared words raise the cosine whatever the meaning, so they raise the bar too: at full overlap,
+# by this share of its distance from 1.
+_OVERLAP_WEIGHT = 0.6
 
 
 class TextComparator:
@@ -36,16 +41,34 @@ class TextComparator:
     async def correct(self, reply: Reply, expected: Any) -> bool:
         if answer := answer_of(reply):
             for wanted in alternatives(expected):
-                if await self.same_meaning(answer, wanted):
+                if _states(answer, wanted) or await self.same_meaning(answer, wanted):
                     return True
         return False
 
     async def same_meaning(self, a: str, b: str) -> bool:
         if normalise_label(a) == normalise_label(b):
             return True
-        if set(numbers_in(a)) != set(numbers_in(b)):
+        if not a or not b or (_is_identifier(a) and _is_identifier(b)):
             return False
-        if bool(negations_in(a)) != bool(negations_in(b)):
+        a, b = gist(*sorted((a, b)))
+        if facts_differ(a, b):
             return False
         similarity = await self.load()
-        return await similarity.between(a, b) >= self._settings.similarity
+        least = self._settings.similarity
+        if not negation_differs(a, b):  # "not open" is far from "closed", however alike the rest
+            least += (1 - least) * _OVERLAP_WEIGHT * overlap(a, b)
+        return await similarity.between(a, b) >= least
+
+
+def _is_identifier(text: str) -> bool:
+    """`card_arrival` and `card_delivery` are near in meaning, and still two labels."""
+    return re.fullmatch(r"[A-Za-z][\w./:-]*", text, re.ASCII) is not None
+
+
+def _states(answer: str, wanted: str) -> bool:
+    """Tell whether a sentence holds a short expected answer, such as a name, and affirms it."""
+    phrase = normalise_label(wanted)
+    if not phrase or (is_free_text(wanted) and len(phrase.split()) > 5):
+        return False
+    whole = rf"(?<![a-z0-9])(?<!\d[.,]){re.escape(phrase)}(?![a-z0-9]|[.,]\d)"
+    return bool(re.search(whole, normalise_label(answer))) and not negation_differs(answer, wanted)
