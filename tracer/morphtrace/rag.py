@@ -61,9 +61,10 @@ class Retrieval(SpanBlock):
     def take_details(self, inner: "Retrieval") -> None:
         """Learn from a traced search made inside this one, which gets no span of its own."""
         self._from_stores += tuple(inner._found() or ())
-        if self._span:
-            details = inner._describe()[1]
-            self._set({k: v for k, v in details.items() if k not in self._span.attributes})
+        self._query = self._query or inner._query
+        self._top_k = self._top_k or inner._top_k
+        self._source = self._source or inner._source
+        self._set(self._describe()[1])
 
     def _found(self) -> list[Chunk] | None:
         if not self._from_stores:

@@ -33,7 +33,9 @@ class Pipeline:
         self._woken = False
         self._wake: SimpleQueue[threading.Event | None] = SimpleQueue()
         self._destination = Sender(config.endpoint, config) if config.endpoint else Spool(config)
-        self._closed = not start_thread("morphtrace-encoder", self._run)
+        self._closed = False
+        if not start_thread("morphtrace-encoder", self._run):
+            self._closed = True
 
     def submit(self, make: Callable[[], SpanData], content_bytes: int) -> None:
         if self._bytes > _FULL_BYTES:
