@@ -1,0 +1,35 @@
+"""Chroma queries. A chunk's score is Chroma's distance, so lower is closer."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from types import ModuleType
+from typing import Any
+
+from morphtrace.chunks import make_chunk
+from morphtrace.integrations.search import Search, count, trace_searches
+from morphtrace.records import Chunk
+
+
+def _queries(arguments: dict[str, Any]) -> list[str | None]:
+    texts, vectors = arguments["query_texts"], arguments["query_embeddings"]
+    if texts is not None:
+        return [texts] if isinstance(texts, str) else list(texts)
+    is_batch = vectors is not None and len(vectors) and hasattr(vectors[0], "__len__")
+    return [None] * (len(vectors) if is_batch else 1)
+
+
+def _searches(arguments: dict[str, Any]) -> list[Search]:
+    top_k, source = count(arguments["n_results"]), arguments["self"].name
+    return [Search(query, top_k=top_k, source=source) for query in _queries(arguments)]
+
+
+def _found(result: Any) -> Iterator[Iterator[Chunk]]:
+    for index, ids in enumerate(result["ids"]):
+        distances = result["distances"][index] if result.get("distances") else repeat(None)
+        texts = result["documents"][index] if result.get("documents") else repeat(None)
+        yield map(make_chunk, ids, distances, texts)
+
+
+def patch(module: ModuleType) -> None:
+    collection = getattr(module, module.__name__.rpartition(".")[2])
+    trace_searches(collection, "query", _searches, _found)
