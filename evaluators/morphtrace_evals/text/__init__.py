@@ -1,0 +1,1 @@
+"""What the operators and comparators know about English and Chinese text."""

@@ -1,0 +1,10 @@
+"""Word lists, written as plain text."""
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def word_map(pairs: str) -> dict[str, str]:
+    """Read `key:value` pairs."""
+    return {key: value for key, _, value in (pair.partition(":") for pair in pairs.split())}
