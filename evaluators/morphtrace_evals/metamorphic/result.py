@@ -69,9 +69,9 @@ class FragileCase:
 class ExtraCalls:
     """Calls that did not enter the verdict."""
 
-    in_flight: int  # sent for cases beyond the stop
-    shrinking: int  # to confirm and shrink fragile cases
-    helpers: int  # to a judge or a paraphraser
+    in_flight: int = 0  # sent for cases beyond the stop
+    shrinking: int = 0  # to confirm and shrink fragile cases
+    helpers: int = 0  # to a judge or a paraphraser
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

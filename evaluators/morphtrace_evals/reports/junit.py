@@ -4,6 +4,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from morphtrace_evals.reports.cells import printable
+from morphtrace_evals.reports.markdown import markdown
 from morphtrace_evals.reports.model import Report
 
 _TAGS = {"failed": "failure", "skipped": "skipped", "error": "error"}
@@ -26,5 +27,6 @@ def junit(report: Report) -> str:
             SubElement(case, _TAGS[check.status], message=detail.partition("\n")[0]).text = detail
         elif detail:
             SubElement(case, "system-out").text = detail
+    SubElement(suite, "system-out").text = markdown(report)
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'

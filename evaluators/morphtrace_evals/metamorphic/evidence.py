@@ -1,0 +1,96 @@
+"""What the finished cases of a run add up to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from morphtrace_evals.metamorphic.answers import Answers, SideTally
+from morphtrace_evals.metamorphic.baseline import saved_form
+from morphtrace_evals.metamorphic.collapse import FirstAnswer
+from morphtrace_evals.metamorphic.fragile import Suspect
+from morphtrace_evals.metamorphic.job import Setup
+from morphtrace_evals.metamorphic.plan import Plan, PlannedCase, Repeat
+from morphtrace_evals.stats.gate_decision import Decision
+from morphtrace_evals.stats.gate_scores import score_case
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    repeat: Repeat
+    candidate: Answers
+    baseline: Answers | None
+
+
+class Evidence:
+    def __init__(self, setup: Setup, plan: Plan) -> None:
+        self.plan = plan
+        self._sides = len(setup.targets)
+        baseline = setup.baseline
+        self.decision = Decision(
+            setup.gate,
+            usable=len(plan.cases),
+            skipped=plan.skipped,
+            baseline=baseline if isinstance(baseline, float) else baseline is not None,
+            groups=plan.group_sizes(),
+        )
+        self.planned_calls = self._sides * sum(repeat.size for repeat in plan.each_repeat())
+        self.candidate = SideTally(setup.candidate.name)
+        self.baseline = (
+            None if baseline is None or isinstance(baseline, float) else SideTally(baseline.name)
+        )
+        self.firsts: list[FirstAnswer] = []  # one for each of the first cases of the plan
+        self.suspects: list[Suspect] = []
+        self.for_baselines: dict[str, Any] = {}
+        self.counts: Counter[str] = Counter()  # no_ops, unpaired and failed cases
+        self._pending: list[Played] = []
+
+    def take(self, played: Played) -> bool:
+        """Take the plan's next repeat. Return True to stop."""
+        self._pending.append(played)
+        planned = self.plan.cases[len(self.firsts)]
+        if len(self._pending) < len(planned.repeats):
+            return False
+        repeats, self._pending = self._pending, []
+        decision = self.decision
+        # Even a full run ends once its remaining calls could not outweigh the failed ones.
+        return self._add(planned, repeats) or (
+            decision.can_judge() and decision.too_many_errors(self.planned_calls)
+        )
+
+    def _add(self, planned: PlannedCase, repeats: Sequence[Played]) -> bool:
+        score = score_case(
+            [played.candidate.score for played in repeats],
+            [played.baseline.score if played.baseline else None for played in repeats],
+        )
+        self.candidate.add(planned.language, [(p.repeat, p.candidate) for p in repeats])
+        paired = [(played.repeat, played.baseline) for played in repeats if played.baseline]
+        if self.baseline and paired:
+            self.baseline.add(planned.language, paired)
+        old_first = paired[0][1].first if paired else None
+        self.firsts.append(FirstAnswer(planned.case, repeats[0].candidate.first, old_first))
+        self._note_flips(planned, repeats, score.candidate.net)
+        failed = sum(len(answers.errors) for _, answers in paired)
+        for played in repeats:
+            failed += len(played.candidate.errors)
+            self.counts["no_ops"] += played.repeat.deal.no_ops
+            self.for_baselines[played.repeat.key()] = saved_form(played.candidate)
+        self.counts["unpaired"] += self.baseline is not None and not paired
+        self.counts["failed"] += failed > 0
+        calls = self._sides * sum(played.repeat.size for played in repeats)
+        return self.decision.add(score, calls=calls, failed_calls=failed, groups=planned.groups)
+
+    def _note_flips(self, planned: PlannedCase, repeats: Sequence[Played], net_avs: float) -> None:
+        flipped = [p for p in repeats if p.candidate.score.raw and not p.candidate.score.noise]
+        if not flipped:
+            return
+        variants = dict.fromkeys(
+            variant
+            for played in flipped
+            for variant, flips in zip(
+                played.repeat.deal.variants, played.candidate.flips, strict=True
+            )
+            if flips
+        )
+        clean = flipped[0].candidate.first
+        self.suspects.append(Suspect(planned.case, planned.language, net_avs, clean, [*variants]))

@@ -1,0 +1,101 @@
+"""All that a gate run may ask, in order, worked out before any call."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+import orjson
+
+from morphtrace.errors import MorphtraceError
+from morphtrace_evals.cases.model import Case
+from morphtrace_evals.metamorphic.settings import GateSettings
+from morphtrace_evals.metamorphic.variants import Deal, Dealer
+from morphtrace_evals.stats.gate_decision import Group
+from morphtrace_evals.stats.gate_scores import repeats_for
+from morphtrace_evals.targets.model import Call
+from morphtrace_evals.text.language import language_of
+
+CLEAN_CALLS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """The clean input twice, then each variant once."""
+
+    case: Case
+    number: int
+    deal: Deal
+
+    def calls(self) -> Iterator[Call]:
+        for turn in range(1, CLEAN_CALLS + 1):
+            yield Call(self.case, f"{self.number}/c{turn}")
+        for turn, variant in enumerate(self.deal.variants, 1):
+            yield Call(self.case, f"{self.number}/v{turn}", variant)
+
+    @property
+    def size(self) -> int:
+        return CLEAN_CALLS + len(self.deal.variants)
+
+    def key(self) -> str:
+        """Equal in two runs only if both asked the same things of the same case."""
+        variants = [(variant.text, variant.chunks) for variant in self.deal.variants]
+        asked = (self.case.id, self.number, self.case.input, variants)
+        return sha256(orjson.dumps(asked)).hexdigest()[:24]
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedCase:
+    case: Case
+    language: str
+    groups: tuple[Group, ...]
+    repeats: tuple[Repeat, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    cases: Sequence[PlannedCase]  # those with a variant
+    skipped: int
+    repeats: int
+
+    def each_repeat(self) -> Iterator[Repeat]:
+        return (repeat for planned in self.cases for repeat in planned.repeats)
+
+    def group_sizes(self) -> Counter[Group]:
+        return Counter(group for planned in self.cases for group in planned.groups)
+
+
+def make_plan(cases: Sequence[Case], dealer: Dealer, settings: GateSettings, seed: int) -> Plan:
+    repeats = repeats_for(len(cases))
+    planned = []
+    for case in sorted(cases, key=lambda case: sha256(f"{seed}:{case.id}".encode()).digest()):
+        deals = [dealer.deal(case, number) for number in range(repeats)]
+        kept = tuple(Repeat(case, n, deal) for n, deal in enumerate(deals) if deal.variants)
+        if kept:
+            language = language_of(case.input)
+            planned.append(PlannedCase(case, language, _groups(case, language, settings), kept))
+    return Plan(planned, len(cases) - len(planned), repeats)
+
+
+def check_group_fields(cases: Sequence[Case], settings: GateSettings) -> None:
+    if not settings.by:
+        return
+    known = {"language", *(name for case in cases for name in _fields(case))}
+    for name in settings.by:
+        if name.lower() not in known:
+            raise MorphtraceError(
+                f'--by: no case has a field "{name}". Use one of: {", ".join(sorted(known))}.'
+            )
+
+
+def _groups(case: Case, language: str, settings: GateSettings) -> tuple[Group, ...]:
+    groups = [("language", language)] if settings.by_language else []
+    if settings.by:
+        fields = {"language": language} | _fields(case)
+        groups += [(name, fields[name]) for name in map(str.lower, settings.by) if name in fields]
+    return tuple(dict.fromkeys(groups))
+
+
+def _fields(case: Case) -> dict[str, str]:
+    values = {**case.arms, **case.fields, "expected": case.expected}
+    return {name.lower(): str(value) for name, value in values.items() if value not in (None, "")}

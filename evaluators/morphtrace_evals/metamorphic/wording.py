@@ -1,0 +1,100 @@
+"""The gate's findings as sentences."""
+
+from collections.abc import Iterator
+
+from morphtrace_evals.metamorphic.result import GateResult
+from morphtrace_evals.reports.figures import percent, points
+from morphtrace_evals.stats.betting import exceeds
+from morphtrace_evals.stats.gate_checks import CheckName, CheckResult
+
+CHECK_TITLES: dict[CheckName, str] = {
+    "net_avs": "net AVS",
+    "delta_avs": "the rise in net AVS",
+    "noise": "the noise floor",
+    "accuracy_drop": "the drop in clean accuracy",
+}
+_LANGUAGES = {"en": "English (en)", "zh": "Chinese (zh)", "other": "other languages"}
+_FEW_CASES = 50
+
+
+def headline(result: GateResult) -> str:
+    if result.verdict != "inconclusive":
+        return result.verdict.upper()
+    details = {"likely_over": "likely over the limit", "not_proven": "not proven"}
+    return f"INCONCLUSIVE ({details.get(result.cause, 'could not judge')})"
+
+
+def group_title(field: str, value: str) -> str:
+    return _LANGUAGES[value] if field == "language" and value in _LANGUAGES else f"{field}={value}"
+
+
+def figure(check: CheckResult, value: float | None) -> str:
+    """A rate in percent, a difference of rates in points."""
+    return points(value) if check.name in ("delta_avs", "accuracy_drop") else percent(value)
+
+
+def span(check: CheckResult) -> str:
+    return f"{figure(check, check.low).removesuffix(' pts')} to {figure(check, check.high)}"
+
+
+def describe(check: CheckResult) -> str:
+    """A sentence without its capital, so that it can follow a group's name."""
+    lead = f"{CHECK_TITLES[check.name]} is {figure(check, check.mean)} ({span(check)})"
+    if check.limit is None:
+        return f"{lead}; it has no limit."
+    limit = f"the limit of {figure(check, check.limit)}"
+    if check.status in ("over", "likely_over"):
+        return f"{lead}, {'likely ' * (check.status == 'likely_over')}over {limit}."
+    if check.status == "within":
+        return f"{lead}, within {limit}."
+    if exceeds(check.mean, check.limit):
+        margin = figure(check, check.margin)
+        return f"{lead}: over {limit}, but not over the {margin} that chance alone could give."
+    return f"{lead}: not over {limit}, but {check.cases:,} cases do not prove it."
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
+
+
+def reasons_from_checks(result: GateResult) -> Iterator[str]:
+    """Why a run ended as it did, where no guard fired."""
+    deciding = [check for check in result.checks if check.status == result.cause]
+    if result.cause == "within":
+        deciding = [c for c in deciding if c.name in ("net_avs", "delta_avs")] or deciding
+    yield from (capitalised(describe(check)) for check in deciding)
+    for group in result.groups:
+        place = f"In {group_title(group.field, group.value)} alone ({group.cases:,} cases)"
+        yield from (f"{place}, {describe(c)}" for c in group.checks if c.status == "over")
+    if result.cause == "not_proven" and not deciding:
+        yield "The run ended before enough cases of each check and group had been seen."
+    if result.cause == "not_proven" and result.exit_code:
+        yield "The gate is strict, so what is not proven fails the build."
+
+
+def cautions(result: GateResult) -> Iterator[str]:
+    """What a reader of the figures should know."""
+    net, delta = result.check("net_avs"), result.check("delta_avs")
+    if net is None:
+        return
+    if result.suite_cases - result.skipped_cases < _FEW_CASES:
+        yield f"With under {_FEW_CASES} cases, a few of them can swing the result either way."
+    if net.limit is None and (delta is None or delta.limit is None):
+        yield "AVS was not checked: max_avs is off, and no rise over a baseline is limited."
+    baseline = result.baseline
+    if baseline and baseline.net_avs is not None:
+        if net.limit is not None and exceeds(baseline.net_avs, net.limit):
+            too = " too" if exceeds(net.mean, net.limit) else ""
+            yield f"The baseline is over the limit{too}, at {percent(baseline.net_avs)} net AVS."
+        if baseline.avs is None:
+            yield "The baseline is a number taken as exact: its own uncertainty is ignored."
+    if result.unpaired_cases:
+        yield (
+            f"{result.unpaired_cases:,} of {result.cases:,} cases are not in the saved baseline "
+            "and were not compared with it."
+        )
+    for group in result.groups:
+        for check in group.checks[:1] if result.exit_code == 0 else ():
+            if check.status == "likely_over":
+                place = group_title(group.field, group.value)
+                yield f"In {place} alone ({group.cases:,} cases), {describe(check)}"
