@@ -1,5 +1,6 @@
 """Running the server: its ports, its store, and a clean stop."""
 
+import gc
 import logging
 import socket
 import sys
@@ -20,6 +21,7 @@ from morphtrace_store.settings import StoreSettings
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 10
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LOCAL_FORMS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -38,6 +40,9 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
         listener = stack.enter_context(_listen(settings.host, settings.port, "--port"))
         store = stack.enter_context(own_store(store_settings, redactor))
         app = create_app(store, settings, redactor)
+        # A batch is thousands of objects with no cycles; looking for some costs a tenth of the CPU.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         host, port = listener.getsockname()[:2]
         url = f"http://{_address(_LOCAL_FORMS.get(host, host), port)}"
 

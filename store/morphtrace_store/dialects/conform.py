@@ -1,6 +1,5 @@
 """Schema names get their schema types, whoever sent them."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,19 +8,19 @@ from morphtrace.jsontext import as_text, decoded
 from morphtrace_store.dialects.common import SHAPE_FAULTS, Attributes
 
 _UNREADABLE_PREFIX = "morphtrace.unreadable."
-_COUNT_LIMIT = 2**32
+_NUMBER_LIMIT = 2**32
 
 
 def _count(value: Any) -> int:
     number = _number(value)
-    if number != int(number) or not 0 <= number < _COUNT_LIMIT:
+    if number != int(number) or number < 0:
         raise ValueError(value)
     return int(number)
 
 
 def _number(value: Any) -> float:
     number = value if type(value) is int else float(value)
-    if isinstance(value, bool) or not math.isfinite(number):
+    if isinstance(value, bool) or not abs(number) < _NUMBER_LIMIT:
         raise ValueError(value)
     return number
 

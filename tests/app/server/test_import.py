@@ -1,8 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
-import pytest
-
+from morphtrace_evals.cases.traced import cases_from_traces
+from morphtrace_evals.cases.writer import write_cases
+from morphtrace_store.otlp.from_protobuf import decode_traces
+from morphtrace_store.records import Filters
+from morphtrace_store.remote import RemoteStore
 from tests.store.dialects.test_captures import PEERS
 from tests.store.otlp.payloads import as_json, log, logs, span, traces
 from tests.support.model_server import ModelServer
@@ -43,16 +47,23 @@ def test_good_lines_are_stored_and_bad_ones_named(open_server, stored, cli):
     assert record.input_messages[0]["parts"][0]["content"].startswith("I am [BADGE_")
 
 
-@pytest.mark.parametrize("peer", PEERS)
-def test_each_capture_yields_cases_that_replay(cli, peer):
-    assert cli("import", shared(f"data/dialects/{peer}.pb")).returncode == 0
-    assert cli("cases", "-o", "cases.jsonl").returncode == 0
+def test_each_capture_yields_cases_that_replay(open_server, cli):
+    files = {peer: shared(f"data/dialects/{peer}.pb") for peer in PEERS}
+    assert cli("import", *files.values(), env=open_server.env).returncode == 0
+    cases = []
+    for peer, file in files.items():
+        own = Filters(trace_ids=tuple(s.trace_id for s in decode_traces(file.read_bytes()).spans))
+        found = cases_from_traces(RemoteStore(open_server.url, None), own).cases
+        assert len(found) == 3, peer
+        cases += [replace(case, id=f"{peer}-{case.id}") for case in found]
+    write_cases(Path("cases.jsonl"), cases)
     with ModelServer(answer=lambda body: "Paris") as model:
         environment = {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none"}
         result = cli(
             "gate", "cases.jsonl", "--target", "openai:m", "--full", "--json", env=environment
         )
         replayed = [(body["messages"], body.get("tools")) for body in model.requests]
-    assert [json.loads(result.stdout)[key] for key in ("cases", "errors")] == [3, 0]
+    assert [json.loads(result.stdout)[key] for key in ("cases", "errors")] == [15, 0]
     for call in json.loads(shared("data/dialects/expected.json").read_text())["calls"][:3]:
-        assert (call["request"]["messages"], call["request"].get("tools")) in replayed
+        sent = call["request"]["messages"], call["request"].get("tools")
+        assert replayed.count(sent) >= len(PEERS)
