@@ -1,8 +1,11 @@
 """`morphtrace gate`, as a Python function."""
 
+import asyncio
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +73,22 @@ async def gate_async(
 ) -> GateResult:
     """`gate` on the caller's event loop, for a target whose clients are bound to that loop."""
     files = _Files.checked(cases, outputs, save_fragile)
-    job = _job(cases, target, baseline, settings)
+    job = _job(cases, _on_this_loop(target), _on_this_loop(baseline), settings)
     with start_run(job) as run:
         return files.write(finish_run(job, run, await make_calls(job, run)))
+
+
+def _on_this_loop(spec: Any) -> Any:
+    """The runner awaits a target on a loop of its own, so an async one is sent back to this one."""
+    if not inspect.iscoroutinefunction(spec):
+        return spec
+    loop = asyncio.get_running_loop()
+
+    @wraps(spec)
+    async def call(text: str) -> Any:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(spec(text), loop))
+
+    return call
 
 
 def check_files(cases: Path | None, outputs: Sequence[Path], save_fragile: Path | None) -> None:

@@ -12,7 +12,7 @@ from morphtrace_evals.reports.model import Cell, Check, Facts, Report, Table, To
 from morphtrace_evals.stats.gate_checks import CheckResult
 
 _FIGURES = ("avs", "net_avs", "noise", "clean_accuracy")
-_PREVIEW_CASES = 5
+_PREVIEW_CASES = 3
 _WEBHOOK_CASES = 20
 
 
@@ -116,8 +116,9 @@ def _groups(result: GateResult) -> Table:
         delta = next((check.mean for check in group.checks if check.name == "delta_avs"), None)
         title = wording.group_title(group.field, group.value)
         figures = [percent(net.mean), wording.span(net), *([points(delta)] if paired else [])]
-        rows.append([title, count(group.cases), *figures, Cell("blocks" * group.blocked, "bad")])
-    columns = ["Group", "Cases", "Net AVS", _interval_title(result), *(["Δ"] * paired), ""]
+        status = Cell("blocks", "bad") if group.blocked else "no block"
+        rows.append([title, count(group.cases), *figures, status])
+    columns = ["Group", "Cases", "Net AVS", _interval_title(result), *(["Δ"] * paired), "Check"]
     return Table("Judged alone", columns, rows, preview_rows=10)
 
 

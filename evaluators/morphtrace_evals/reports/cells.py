@@ -14,6 +14,7 @@ _UNPRINTABLE = re.compile(
 _FIGURE = re.compile(r"[-+−<>≤≥$]*\s?\d[\d,.]*\s?(%|pts|ms|s)?")
 _PREVIEW_CHARACTERS = 200
 _LEAD_IN_CHARACTERS = 60
+_SAMPLED_ROWS = 3
 
 
 def as_cell(value: str | Cell) -> Cell:
@@ -54,7 +55,7 @@ def preview_rows(table: Table) -> tuple[Sequence[Sequence[str | Cell]], str]:
 def figure_columns(table: Table) -> list[bool]:
     """For each column, whether it holds figures, which align to the right."""
     return [
-        column > 0 and any(_is_figure(row[column]) for row in table.rows[:1])
+        column > 0 and any(_is_figure(row[column]) for row in table.rows[:_SAMPLED_ROWS])
         for column in range(len(table.columns))
     ]
 

@@ -46,7 +46,7 @@ def terminal(report: Report, server: str | None = None) -> str:
             if block.title:
                 console.print(Text(one_line(block.title), "bold"))
             for part in parts:
-                console.print(Padding(part, (0, 0, 0, _INDENT), expand=False))
+                console.print(Padding(part, (0, 0, 0, _INDENT)))
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
@@ -69,9 +69,9 @@ def _table(table: Table, width: int, server: str | None) -> Iterator[RenderableT
         for column, name in enumerate(names)
     )
     if rows and needed <= width:
-        grid = Grid(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
+        grid = Grid(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
         for name, is_figure in zip(names, figure_columns(table), strict=True):
-            grid.add_column(Text(name), justify="right" if is_figure else "left")
+            grid.add_column(Text(name), justify="right" if is_figure else "left", no_wrap=True)
         for row in rows:
             grid.add_row(*row)
         yield grid
@@ -80,7 +80,7 @@ def _table(table: Table, width: int, server: str | None) -> Iterator[RenderableT
         for first, *others in rows:
             yield first
             pairs = [pair for pair in zip(names[1:], others, strict=True) if pair[1].plain]
-            yield Padding(_pairs(pairs), (0, 0, 0, _INDENT), expand=False)
+            yield Padding(_pairs(pairs), (0, 0, 0, _INDENT))
     if note:
         yield Text(one_line(note), "dim")
 

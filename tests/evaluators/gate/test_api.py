@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+import morphtrace
 from morphtrace.errors import MorphtraceError
 from morphtrace_evals import gate
 from morphtrace_evals.cases.model import Case, Variant
@@ -207,6 +208,7 @@ def test_inside_a_running_event_loop():
 
         async def bound(text):
             assert asyncio.get_running_loop() is loop
+            assert morphtrace.is_replay()
             return steady(text)
 
         return gate(suite(120), steady), await gate_async(suite(120), bound)

@@ -86,7 +86,7 @@ def test_every_format_tells_the_same_run(cli):
         for part in ("stopped after 20 of 200 cases", "Clean accuracy", "Abstained", "unsure"):
             assert part in text
     assert f"http://127.0.0.1:4318/traces/{result.fragile[0].variant_trace_id}" in page
-    rows = list(csv.DictReader(table.splitlines()))
+    rows = list(csv.DictReader(table.splitlines(keepends=True)))
     assert [row["variant"] for row in rows if row["record"] == "fragile"] == [
         case.variant for case in result.fragile
     ]
