@@ -11,13 +11,17 @@ from morphtrace_evals.cases.model import Case, Variant
 Message = Mapping[str, Any]
 Spelling = Callable[[str], str]
 
+
+def _in_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _in_ascii_json(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
 # An app pastes text into a prompt as it is, trimmed, or as part of a JSON value.
-_SPELLINGS: tuple[Spelling, ...] = (
-    str,
-    str.strip,
-    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
-    lambda text: json.dumps(text)[1:-1],
-)
+_SPELLINGS: tuple[Spelling, ...] = (str, str.strip, _in_json, _in_ascii_json)
 # A shorter input that occurs twice ("no") is more likely also a word of the template.
 _DISTINCTIVE_BYTES = 16
 _WORD_PAIR = re.compile(r"[A-Za-z0-9]{2}")
@@ -150,8 +154,12 @@ def _occurrences(messages: Sequence[Message], index: int, text: str) -> Iterator
             if start < 0:
                 continue
             while start >= 0:
-                yield Place(index, part, start, start + len(spelled), spell)
-                start = content.find(spelled, start + len(spelled))
+                end = start + len(spelled)
+                # This text needed no escapes there, but the one that takes its place may.
+                is_value = spell is str and content.endswith(('": "', '":"'), 0, start)
+                escaped = _in_ascii_json if is_value and "\\u" in content else _in_json
+                yield Place(index, part, start, end, escaped if is_value else spell)
+                start = content.find(spelled, end)
             break
 
 

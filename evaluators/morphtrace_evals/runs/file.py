@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from morphtrace.replay import redactor
 
 from morphtrace.home import home, make_folder
 from morphtrace.records import SpanData
+from morphtrace.replay import redactor
 from morphtrace_evals.runs import saved
 from morphtrace_evals.runs.saved import SavedCall, SavedRun
 from morphtrace_evals.runs.settings import RunSettings

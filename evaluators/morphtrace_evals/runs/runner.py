@@ -13,10 +13,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
-from morphtrace.replay import own_tracing
 
 from morphtrace.errors import UnavailableError
 from morphtrace.redaction import fill_placeholders
+from morphtrace.replay import own_tracing
 from morphtrace_evals.cases.texts import map_texts
 from morphtrace_evals.runs.file import RunFile, new_id
 from morphtrace_evals.runs.progress import Counts, show_progress

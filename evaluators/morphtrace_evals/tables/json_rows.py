@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from morphtrace.errors import InputError
-from morphtrace_evals.tables.rows import Row, read_text, repeated, too_deep
+from morphtrace_evals.tables.rows import Row, read_table, repeated, too_deep
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"\s*(?:(?://|#).*\s*)*")  # with comment lines between rows
 _CASES = re.compile(r'"cases"\s*:\s*(?=\[)')
 
 
@@ -36,7 +36,7 @@ def json_rows(path: Path) -> Iterator[Row]:
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.text = read_text(path)
+        self.text = read_table(path)
         self.position = 0
         self._counted = 0
         self._line = 1
@@ -80,7 +80,8 @@ class _Reader:
         self.position += 1
 
     def _invalid(self, line: int, detail: str) -> InputError:
-        return InputError(self.path, line, cause=f"not valid JSON ({detail})", remedy="Correct it")
+        remedy = "Look there for a stray or missing comma, quote or bracket"
+        return InputError(self.path, line, cause=f"not valid JSON ({detail})", remedy=remedy)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What every format's reader shares."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from morphtrace.errors import InputError
 MAX_ROW_BYTES = 8 << 20
 MAX_DEPTH = 64
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".yaml", ".yml")
+_FENCE = re.compile(r"\s*(```\w*)")
 
 
 class Row(NamedTuple):
@@ -34,6 +36,14 @@ def read_text(path: Path) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         remedy = 'Save it as UTF-8 (in Excel, "CSV UTF-8" or .xlsx)'
         raise InputError(path, line, cause="not UTF-8 text", remedy=remedy) from None
+
+
+def read_table(path: Path) -> str:
+    """Return a table's text without the code fence that it has when copied from a chat."""
+    text = read_text(path)
+    if fence := _FENCE.match(text):
+        return text[: fence.start(1)] + text[fence.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def too_large(path: Path | str, line: int) -> InputError:

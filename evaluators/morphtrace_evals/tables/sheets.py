@@ -7,12 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from morphtrace.errors import InputError
 from morphtrace_evals.tables import rows
 from morphtrace_evals.tables.cells import column_name, unescaped
 from morphtrace_evals.tables.rows import Row
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 Line = tuple[int, list[Any]]
 
@@ -21,7 +24,7 @@ MAX_WORKBOOK_BYTES = 512 << 20
 
 
 def delimited_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
-    text = rows.read_text(path)
+    text = rows.read_table(path)
     csv.field_size_limit(max(csv.field_size_limit(), rows.MAX_ROW_BYTES))
     delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
     opening = text[: 1 << 16].split("\n")[:_HEADER_WITHIN_ROWS]
@@ -46,7 +49,7 @@ def workbook_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
                 raise InputError(path, None, cause=cause, remedy="Save it as CSV")
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {
-                sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
                 for sheet in workbook.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             }
@@ -68,6 +71,15 @@ def workbook_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
     [(name, header)] = headers.items()
     lines = islice(enumerate(sheets[name], 1), header[0], None)
     yield from _under(path, header, ((n, list(map(_plain, cells))) for n, cells in lines))
+
+
+def _cells(sheet: "CalamineSheet") -> list[list[Any]]:
+    """A cell that is merged down a column, such as a shared label, counts in each of its rows."""
+    cells = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in cells[top + 1 : bottom + 1]:
+            row[column : column + 1] = cells[top][column : column + 1]
+    return cells
 
 
 def _split_each(lines: list[str], delimiter: str) -> Iterator[Line]:

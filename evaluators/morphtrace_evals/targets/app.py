@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
-from morphtrace.replay import baggage
 from pydantic import BaseModel
 
+from morphtrace.replay import baggage
 from morphtrace_evals.cases.texts import map_texts
 from morphtrace_evals.targets.answers import app_reply
 from morphtrace_evals.targets.endpoint import endpoint, variable
 from morphtrace_evals.targets.model import Attempt, Call, CallFailed, Refused, Reply, root_span_id
 from morphtrace_evals.targets.prompt import fill
-from morphtrace_evals.targets.secrets import hide_by_name
+from morphtrace_evals.targets.secrets import hide_by_name, secrets_among
 from morphtrace_evals.targets.settings import TargetSettings
 
 
@@ -30,7 +30,7 @@ class AppTarget:
         self._endpoint = endpoint(f"[targets.{name}] url", url, key=key, headers=settings.headers)
         self._settings = settings
         self.name = name
-        self.secrets = self._endpoint.secrets
+        self.secrets = (*self._endpoint.secrets, *secrets_among(settings.body))
         self.output_schema = output_schema
         rest = {"answer_path", "chunks_path", "arms", "prompt_version"}
         self.config: dict[str, Any] = {

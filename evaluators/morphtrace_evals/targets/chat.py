@@ -12,7 +12,7 @@ from morphtrace_evals.targets.endpoint import Endpoint
 from morphtrace_evals.targets.http import error_text
 from morphtrace_evals.targets.model import Attempt, Call, CallFailed, Reply, ToolCall
 from morphtrace_evals.targets.prompt import prompted
-from morphtrace_evals.targets.secrets import hide_by_name
+from morphtrace_evals.targets.secrets import hide_by_name, secrets_among
 from morphtrace_evals.targets.settings import TargetSettings
 
 _STREAMING = ("stream", "stream_options")
@@ -32,10 +32,10 @@ class ChatTarget:
         self.name = name
         self.settings = settings
         self.endpoint = endpoint
-        self.secrets = endpoint.secrets
         self.output_schema = output_schema
         self.default_model = settings.model or os.environ.get("OPENAI_MODEL")
         self._parameters = settings.parameters | settings.extra_body
+        self.secrets = (*endpoint.secrets, *secrets_among(self._parameters))
         if output_schema is not None and settings.send_schema:
             self._parameters.setdefault("response_format", _response_format(output_schema))
         self._omitted = {*_STREAMING, *settings.omit}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from morphtrace.errors import MorphtraceError
-from morphtrace_evals.targets.secrets import hide_by_name, is_secret
+from morphtrace_evals.targets.secrets import hide_by_name, secrets_among
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -35,7 +35,7 @@ def endpoint(
         raise MorphtraceError(f"{origin} is not an address. Write it as http://HOST:PORT/PATH.")
     query = dict(parse_qsl(parts.query))
     sent = {"content-type": "application/json"}
-    secrets = [value for name, value in query.items() if is_secret(name, value)]
+    secrets = secrets_among(query)
     if parts.username is not None:
         password = unquote(parts.password or "")
         sent["authorization"] = "Basic " + _base64(f"{unquote(parts.username)}:{password}")
@@ -50,8 +50,7 @@ def endpoint(
                 f"the header {name!r} for {origin} holds a line break or another character "
                 "that cannot be sent. Check the header, or the key's variable."
             )
-        if is_secret(name, value):
-            secrets.append(value.rpartition(" ")[2])
+    secrets += [value.rpartition(" ")[2] for value in secrets_among(sent)]
     parts = parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="")
     if path:
         parts = parts._replace(path=parts.path.rstrip("/").removesuffix(path) + path)

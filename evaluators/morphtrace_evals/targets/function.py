@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from morphtrace.replay import replaying
 from pydantic import BaseModel
 
+from morphtrace.replay import replaying
 from morphtrace_evals.targets.answers import app_reply
 from morphtrace_evals.targets.model import Attempt, Call, CallFailed, Reply
 from morphtrace_evals.targets.settings import TargetSettings

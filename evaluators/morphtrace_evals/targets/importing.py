@@ -8,9 +8,8 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from morphtrace.replay import own_tracing
-
 from morphtrace.errors import MorphtraceError
+from morphtrace.replay import own_tracing
 from morphtrace_evals.targets.secrets import Secrets
 
 

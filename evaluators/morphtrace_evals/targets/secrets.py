@@ -10,7 +10,9 @@ import orjson
 from morphtrace_evals.cases.texts import map_texts
 
 HIDDEN = "[hidden]"
-SECRET_NAME = re.compile(r"(^|[-_])(api)?(key|token|secret|password|sig|cookie|auth)\w*$", re.I)
+_SECRET_NAME = re.compile(
+    r"(key|token|secret|password|sig|signature|cookie|auth|authorization)$", re.I
+)
 _SECRET_VARIABLE = re.compile(r"(API_?KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET)$")
 
 
@@ -47,8 +49,12 @@ class Secrets:
 
 def hide_by_name(values: Mapping[str, Any]) -> dict[str, Any]:
     """Hide the text under each name that sounds like a key's."""
-    return {name: HIDDEN if is_secret(name, value) else value for name, value in values.items()}
+    return {name: HIDDEN if _is_secret(name, value) else value for name, value in values.items()}
 
 
-def is_secret(name: str, value: Any) -> bool:
-    return isinstance(value, str) and SECRET_NAME.search(name) is not None
+def secrets_among(values: Mapping[str, Any]) -> list[str]:
+    return [value for name, value in values.items() if _is_secret(name, value)]
+
+
+def _is_secret(name: str, value: Any) -> bool:
+    return isinstance(value, str) and _SECRET_NAME.search(name) is not None
