@@ -142,6 +142,8 @@ def _note_error(span: Span, error: Any) -> None:
     details = present(error) if isinstance(error, dict) else {"message": error}
     kind = str(details.get("code") or details.get("type") or "error")
     failure: schema.Failure = "timeout" if "timeout" in kind else "other"
+    if kind == "JSONDecodeError":
+        failure = "parse"
     span.fail(failure, kind, str(details.get("message", "")))
 
 
