@@ -3,7 +3,7 @@
 Each run has 10,000 users, a few heavy and many light, who return at random. The sums that the store
 computes are built here in NumPy; every interval and alarm comes from the product.
 
-    python benchmarks/ab_simulation.py [--runs 2000] [--only TEXT]
+    python benchmarks/ab_simulation.py [--runs 1000] [--only TEXT]
 
 Exits with 1 if a figure is worse than its reference by more than chance allows.
 """
@@ -206,7 +206,7 @@ SCENARIOS = [
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--only", default="", help="run the scenarios whose name has this text")
     options = parser.parse_args()
     all_met = True

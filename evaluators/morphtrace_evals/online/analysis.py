@@ -24,7 +24,7 @@ from morphtrace_store.queries.experiments_records import (
     StepValue,
     Unit,
 )
-from morphtrace_store.queries.experiments_sums import SumsByArm
+from morphtrace_store.queries.experiments_sums import FirstArms, SumsByArm
 from morphtrace_store.records import Filters
 
 MAX_ARMS = 50
@@ -71,7 +71,9 @@ def analyse(
     design = Design.of(whole, max(1, len(live)), settings)
     reader = Reader(store, population, arms, design)
     samples = reader.samples(periods, rows)
-    validity = check_validity(whole, shares)
+    crossed = any(row.users for row in whole if not row.counted)
+    first_arms = store.ask(FirstArms(population, decided)) if crossed else {}
+    validity = check_validity(whole, first_arms, shares)
     comparisons = [
         _compare((arms[0], arm), samples, design, validity, setup.steps, judged=judged)
         for arm in live

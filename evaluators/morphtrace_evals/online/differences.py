@@ -116,19 +116,26 @@ def _interval(
         return sequential.mean_difference(before * growth, after * growth, z, rate=rate)
 
     z_now = design.multiplier(metric, users)
-    now = percentiles.percentile_difference(
-        _percentile(metric, control, z_now), _percentile(metric, treatment, z_now)
+    return percentiles.percentile_difference(
+        *(_percentile(metric, arm, z_now, z, growth) for arm in (control, treatment))
     )
+
+
+def _percentile(metric: Metric, sample: Sample, z_now: float, z: float, growth: float) -> Interval:
+    assert sample.sums is not None
+    level, point = PERCENTILES[metric.name], sample.sums.percentiles[metric.name]
+    ranks = percentiles.bound_ranks(level, point.below, z_now)
+    now = percentiles.percentile_interval(point.value, ranks, sample.by_rank)
     if growth == 1:
         return now
-    # Latencies yet to come are unknown, so the bounds close in as a mean's would.
+    # Latencies yet to come are unknown, so the bounds close in as a mean's would. A side that is
+    # open today takes the other side's width, once there are requests enough to close it.
+    widths = [point.value - now.low, now.high - point.value]
     shrink = z / z_now / math.sqrt(growth)
-    low, high = (now.estimate + (end - now.estimate) * shrink for end in (now.low, now.high))
-    return Interval(now.estimate, low, high)
-
-
-def _percentile(metric: Metric, sample: Sample, z: float) -> Interval:
-    assert sample.sums is not None
-    point = sample.sums.percentiles[metric.name]
-    ranks = percentiles.bound_ranks(PERCENTILES[metric.name], point.below, z)
-    return percentiles.percentile_interval(point.value, ranks, sample.by_rank)
+    down, up = (shrink * (min(widths) if math.isinf(width) else width) for width in widths)
+    low, high = percentiles.bound_ranks(level, point.below * growth, z)
+    return Interval(
+        point.value,
+        -math.inf if low is None else point.value - down,
+        math.inf if high is None else point.value + up,
+    )

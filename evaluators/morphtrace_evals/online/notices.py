@@ -21,7 +21,7 @@ def warnings(result: AbResult, shares_changed: datetime | None) -> Iterator[str]
     if shares_changed:
         yield (
             f"The planned shares changed at {show_time(shares_changed)}, which starts a new "
-            "experiment: the decision covers only later requests."
+            "experiment: the decision covers only later requests, while the figures may mix both."
         )
     if result.decision and result.window != Period():
         yield "The figures cover the time window; the decision covers the whole experiment."

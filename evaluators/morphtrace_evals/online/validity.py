@@ -39,11 +39,12 @@ def _read(weights: str) -> dict[str, float]:
         return {}  # any client can write the attribute; the ratio is then "not checked"
 
 
-def check_validity(rows: Sequence[ArmSums], shares: Mapping[str, float]) -> Validity:
-    users: Counter[str] = Counter()
-    for row in rows:
-        users[row.arm] += row.first_users
-    crossed = sum(row.first_users for row in rows if not row.counted)
+def check_validity(
+    rows: Sequence[ArmSums], first_arms: Mapping[str, int], shares: Mapping[str, float]
+) -> Validity:
+    """`first_arms` counts the users seen in two arms, by the arm they began in."""
+    users = Counter({row.arm: row.users for row in rows if row.counted}) + Counter(first_arms)
+    crossed = sum(first_arms.values())
     requests = sum(row.requests for row in rows)
     anonymous = sum(row.anonymous_requests for row in rows)
     evidence = sample_ratio.log_evidence(users, shares) if shares else None

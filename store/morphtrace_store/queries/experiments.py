@@ -14,10 +14,9 @@ from morphtrace_store.queries.experiments_records import (
     StepValue,
 )
 from morphtrace_store.queries.experiments_sql import (
-    IN_PERIOD,
-    by_unit,
+    ONE_THREAD,
     exposed_requests,
-    period_parameters,
+    requests_by_period,
 )
 from morphtrace_store.queries.view import moment, request_view
 from morphtrace_store.records import Filters
@@ -65,7 +64,7 @@ class ExperimentSetup:
         requests, parameters = exposed_requests(self.population)
         shares = f"""
             SELECT weights[{{experiment:String}}] AS planned, max(start_ns) AS last
-            FROM {requests} WHERE planned != '' GROUP BY planned
+            FROM {requests} WHERE planned != '' GROUP BY planned {ONE_THREAD}
         """
         # Grouping by the whole configuration first means that each distinct one is parsed once.
         steps = f"""
@@ -78,7 +77,7 @@ class ExperimentSetup:
             )
             ARRAY JOIN JSONExtractArrayRaw(steps) AS step
             ARRAY JOIN {{fields:Array(String)}} AS field
-            GROUP BY arm, kind, step_name, field, value
+            GROUP BY arm, kind, step_name, field, value {ONE_THREAD}
         """
         return Setup(
             [
@@ -100,15 +99,13 @@ class LatencyBins:
     period: Period = field(default_factory=Period)
 
     def run(self, database: Database) -> list[LatencyBin]:
-        units, parameters = by_unit(self.population, {"latencies": "duration_ms"})
+        requests, parameters = requests_by_period(self.population, [self.period])
         sql = f"""
-            WITH 1 AS period
             SELECT arm, counted, count() AS requests,
-                toInt32(ceil(log10(greatest(latency, 0.1)) * {BINS_PER_DECADE})) AS bin
-            FROM {units} ARRAY JOIN request_arms AS arm, latencies AS latency, {IN_PERIOD} AS during
-            WHERE during GROUP BY arm, counted, bin
+                toInt32(ceil(log10(greatest(duration_ms, 0.1)) * {BINS_PER_DECADE})) AS bin
+            FROM {requests} GROUP BY arm, counted, bin
         """
         return [
             LatencyBin(row["arm"], bool(row["counted"]), row["bin"], row["requests"])
-            for row in database.rows(sql, parameters | period_parameters([self.period]))
+            for row in database.rows(sql, parameters)
         ]

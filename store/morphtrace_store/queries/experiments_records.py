@@ -71,7 +71,6 @@ class ArmSums:
     arm: str
     counted: bool
     users: int
-    first_users: int  # those whose first request of the period was in this arm
     requests: int
     anonymous_requests: int
     requests_with_feedback: int

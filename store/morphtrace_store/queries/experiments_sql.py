@@ -1,6 +1,6 @@
 """The relations that the experiment queries are built on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,33 +9,28 @@ from morphtrace_store.queries.view import nanoseconds, request_view
 
 Sql = tuple[str, dict[str, Any]]
 
+# With more threads, each keeps its own copy of every user's sums, and merging them costs more CPU
+# than the scan.
+ONE_THREAD = "SETTINGS max_threads = 1"
+
 _UNIT_IDS = {"user": "user", "conversation": "conversation", "request": "toString(trace_id)"}
 _BY = {"prompt_version": "prompt_version", "model": "model"}
 _END_OF_TIME = 2**64 - 1
-
-# Which of a user's requests fall in the period, given the arrays that `by_unit` makes.
-IN_PERIOD = (
-    "arrayMap(t -> t >= {since:Array(UInt64)}[period] AND t < {until:Array(UInt64)}[period], times)"
-)
-
-
-def period_parameters(periods: Sequence[Period]) -> dict[str, list[int]]:
-    return {
-        "since": [nanoseconds(each.since) if each.since else 0 for each in periods],
-        "until": [nanoseconds(each.until) if each.until else _END_OF_TIME for each in periods],
-    }
 
 
 def exposed_requests(population: Population) -> Sql:
     """Return the request view, with `arm`, `anonymous` and `unit` added.
 
-    A request with no user is a unit of its own, so that such requests never pile up in one group.
+    A request with no user is a unit of its own.
     """
     filters = population.filters
-    view, parameters = request_view(replace(filters, experiment=population.experiment))
-    arm = _BY[population.by] if population.by else "arms[{experiment:String}]"
+    arm = "arms[{experiment:String}]"
+    if population.by:
+        arm = _BY[population.by]
+        filters = replace(filters, experiment=population.experiment or filters.experiment)
+    view, parameters = request_view(filters)
     unit_id = _UNIT_IDS[population.unit]
-    newest = "ORDER BY start_ns DESC LIMIT {newest:UInt64}" if filters.limit else ""
+    newest = "ORDER BY start_ns DESC, trace_id LIMIT {newest:UInt64}" if filters.limit else ""
     sql = f"""(
         SELECT *, {arm} AS arm, {unit_id} = '' AS anonymous,
             if(anonymous, cityHash64(trace_id), cityHash64({unit_id})) AS unit
@@ -44,14 +39,22 @@ def exposed_requests(population: Population) -> Sql:
     return sql, parameters | {"experiment": population.experiment or "", "newest": filters.limit}
 
 
-def by_unit(population: Population, values: Mapping[str, str]) -> Sql:
-    """Return one row a user, with an array of `times`, `request_arms` and each of `values`."""
+def requests_by_period(population: Population, periods: Sequence[Period]) -> Sql:
+    """Return each exposed request once for each `period` that it falls in, with `counted` added.
+
+    A request is counted if it has a user who was never seen in another arm.
+    """
     requests, parameters = exposed_requests(population)
-    arrays = ", ".join(f"groupArray({value}) AS {name}" for name, value in values.items())
     sql = f"""(
-        SELECT groupArray(start_ns) AS times, groupArray(arm) AS request_arms, {arrays},
-            max(anonymous) AS no_user, arrayDistinct(request_arms) AS seen_arms,
-            NOT no_user AND length(seen_arms) = 1 AS counted
-        FROM {requests} GROUP BY unit
+        SELECT *, number - 1 AS period, NOT anonymous AND unit GLOBAL NOT IN (
+            SELECT unit FROM {requests} GROUP BY unit
+            HAVING min(cityHash64(arm)) != max(cityHash64(arm))
+        ) AS counted
+        FROM {requests} ARRAY JOIN arrayEnumerate({{since:Array(UInt64)}}) AS number
+        WHERE start_ns >= {{since:Array(UInt64)}}[number]
+            AND start_ns < {{until:Array(UInt64)}}[number]
     )"""
-    return sql, parameters
+    return sql, parameters | {
+        "since": [nanoseconds(each.since) if each.since else 0 for each in periods],
+        "until": [nanoseconds(each.until) if each.until else _END_OF_TIME for each in periods],
+    }

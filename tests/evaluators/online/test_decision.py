@@ -69,9 +69,7 @@ def test_alpha_is_split_over_treatments_and_measured_guardrails():
 def test_p53_a_tenfold_rate_among_a_million_users_is_significant():
     def sample(events, users=10**6):
         means = {"complaint_rate": UserSums(users, events, users, events, users, events)}
-        return Sample(
-            ArmSums(0, "a", True, users, users, users, 0, 1, START, START, means, {}, {}), {}
-        )
+        return Sample(ArmSums(0, "a", True, users, users, 0, 1, START, START, means, {}, {}), {})
 
     design = Design(SETTINGS, 1, frozenset({"complaint_rate"}))
     found = difference(METRICS["complaint_rate"], sample(1000), sample(10_000), design)

@@ -11,6 +11,8 @@ import pytest
 import tea_tasting
 
 from morphtrace import schema
+from morphtrace_evals.online.report import ab_report
+from morphtrace_evals.reports.model import Chart
 from morphtrace_evals.stats import sequential
 from morphtrace_store.queries.experiments import Experiments
 from morphtrace_store.queries.experiments_records import Population
@@ -144,6 +146,18 @@ def test_each_look_is_the_report_as_it_stood_then(ab, visits):
     for look, report in (middle, then), (last, result):
         for name, found in report.comparisons[0].metrics.items():
             assert asdict(look.differences["b"][name]) == pytest.approx(asdict(found))
+
+
+def test_the_report_charts_the_judged_metrics_over_time(ab, visits):
+    result = ab("visits", charts=True)
+    success, *others = [each for each in ab_report(result).blocks if isinstance(each, Chart)]
+    found, (series,) = result.comparisons[0].metrics["success_rate"], success.series
+    assert (series.low[-1], series.high[-1]) == pytest.approx((found.low, found.high))
+    assert success.x[-1] == result.last.timestamp()
+    assert [chart.title for chart in others] == [
+        "Difference from a in P95 latency, over time",
+        "Latency distribution",
+    ]
 
 
 def test_the_latency_distribution_equals_numpys_histogram(ab, visits):

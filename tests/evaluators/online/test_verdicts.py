@@ -36,6 +36,12 @@ def test_the_traffic_still_needed_is_what_a_verdict_takes(ab):
     assert ab("n2", pair("n2", int(each * 1.05), 0.2, 0.14)).decision == "ship"
 
 
+def test_traffic_is_estimated_while_a_tail_is_still_unbounded(ab):
+    (early,) = ab("t0", pair("t0", 100, 0.7, 0.1)).comparisons
+    assert (early.rule, early.metrics["latency_p95_ms"].high) == ("keep running", None)
+    assert ab("t1", pair("t1", 101 + early.needed.users // 2, 0.7, 0.1)).decision == "ship"
+
+
 def test_complaints_are_a_guardrail(ab):
     spans = pair("angry", 300, 0.4, 0.1)
     spans += [s for u in range(90) for s in request("angry", "b", f"b{u}", feedback="complaint")]
@@ -61,7 +67,8 @@ def test_a_skewed_split_is_invalid_only_against_planned_shares(ab):
     planned = ab("skew", settings={"experiments": {"skew": {"shares": {"a": 1, "b": 1}}}})
     assert planned.decision == "invalid"
     assert planned.reasons == [
-        "sample ratio mismatch: of 450 users, a has 66.7% (planned 50.0%), b has 33.3% (planned 50.0%)"
+        "sample ratio mismatch: of 450 users, "
+        "a has 66.7% (planned 50.0%), b has 33.3% (planned 50.0%)"
     ]
 
 
@@ -251,9 +258,9 @@ def test_names_with_quotes_stay_text(ab):
 
 def test_unknown_names_and_too_many_arms_are_refused(ab):
     ab("known", pair("known", 1))
-    with pytest.raises(MorphtraceError, match="no arm 'c'.*'a', 'b'"):
+    with pytest.raises(MorphtraceError, match=r"no arm 'c'.*'a', 'b'"):
         ab("known", control="c")
-    with pytest.raises(MorphtraceError, match="no experiment 'unknown'. The latest are: '"):
+    with pytest.raises(MorphtraceError, match=r"no experiment 'unknown'. The latest are: '"):
         ab("unknown")
     with pytest.raises(MorphtraceError, match="There are 51 arms"):
         ab("wide", [span for n in range(51) for span in request("wide", f"x{n}", f"u{n}")])

@@ -62,7 +62,7 @@ def request(
 
 
 def arm(experiment, name, users, *, fails=0.0, days=8, **options):
-    """One request a user, spread over `days`, with failures at even steps."""
+    """One request a user, at the start or `days` later, with failures at even steps."""
     return [
         span
         for user in range(users)
@@ -70,7 +70,7 @@ def arm(experiment, name, users, *, fails=0.0, days=8, **options):
             experiment,
             name,
             f"{name}{user}",
-            at=days * user / max(1, users - 1),
+            at=days * (user % 2),
             failure="parse" if int((user + 1) * fails) > int(user * fails) else None,
             **options,
         )
