@@ -35,12 +35,12 @@ def find_emails(text: str, sign: str) -> Iterator[Finding]:
 def find_ipv6(text: str) -> Iterator[Finding]:
     position = 0
     while colons := _COLONS.search(text, position):
-        head = text[max(0, colons.start() - 4) : colons.start()]
-        start = colons.start() - len(head) + len(head.rstrip(hexdigits))
+        head = text[max(position, colons.start() - 40) : colons.start()]
+        start = colons.start() - len(head) + len(head.rstrip(hexdigits + ":"))
         tail = _IPV6_TAIL.match(text, colons.start())
         position = tail.end() if tail else colons.end()
         if text[start - 1 : start] in _WORD:  # "ip:2001:db8::1" starts after the first colon
-            start = colons.start() + 1
+            start = text.index(":", start) + 1
         value = text[start:position]
         value = value if value.endswith("::") else value.rstrip(":")
         end = start + len(value)

@@ -29,8 +29,12 @@ _QUALIFIED = re.compile(
     r"[ _-]?$",
     re.IGNORECASE,
 )
+_QUOTED = re.compile(
+    r"""([A-Za-z密码钥]{2,8})\\{0,8}["']\s{0,2}:\s{0,2}\\{0,8}(["'])((?:(?!\2)[^\\\n]){4,200})"""
+)
 _PRIVATE_KEY = re.compile(
-    r"KEY(?: BLOCK)?-----\s*((?:[A-Za-z0-9+/=]{16,}\s+)*[A-Za-z0-9+/=]+)", re.ASCII
+    r"KEY(?: BLOCK)?-----\s*(?:[A-Za-z-]{1,20}: [^\n]{0,80}\n\s{0,8}){0,3}"
+    r"((?:[A-Za-z0-9+/=]{16,}\s+)*[A-Za-z0-9+/=]+)"
 )
 _BASIC = re.compile(r"(?<=Basic )[A-Za-z0-9+/]+=*")
 _SECRET_FIELD = re.compile(
@@ -65,6 +69,10 @@ def find_named_secret(text: str, at: int) -> tuple[Finding | None, int]:
     if block := _PRIVATE_KEY.match(text, at):
         is_body = "BEGIN" in text[max(0, at - 30) : at]
         return (Finding(*block.span(1), "SECRET"), block.end()) if is_body else (None, at + 1)
+    quoted = _QUOTED.match(text, at)
+    if quoted and is_secret_field(text[max(0, at - 16) : quoted.end(1)]):
+        is_done = quoted[3].startswith("[SECRET_")
+        return (None if is_done else Finding(*quoted.span(3), "SECRET")), quoted.end()
     named = _NAMED.match(text, at)
     if named is None:
         return None, at + 1
@@ -82,7 +90,7 @@ def find_named_secret(text: str, at: int) -> tuple[Finding | None, int]:
     elif link[:3].lower() in ("key", "tok") and not _QUALIFIED.search(text, max(0, at - 14), at):
         is_secret = re.search("[A-Za-z0-9]{16}", assigned) is not None and _looks_random(assigned)
     else:
-        is_secret = _looks_random(assigned) or link[-1] in "=\"'`"
+        is_secret = _looks_random(assigned) or link[-1] in "\"'`"
     end = start + len(password or bearer or assigned)
     return (Finding(start, end, "SECRET") if is_secret else None), end
 

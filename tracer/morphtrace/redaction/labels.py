@@ -1,42 +1,62 @@
 """What the words around a number say that it is: a phone, a card, or just an order number."""
 
 import re
+from string import ascii_letters, digits
 
 REFERENCE = "reference"  # an order, a price, a time: no personal data, whatever its digits
 
 _REACH = 40
 _REFERENCE = re.compile(
     r"(?:(?<![a-z])(?:orders?|tracking|track|parcel|package|shipment|consignment|waybill|awb"
-    r"|invoice|receipt|ticket|booking|reservation|confirmation|ref|reference|transaction|txn"
-    r"|case|claim|rma|po|sku|item|product|part|model|serial|isbn|ean|upc|barcode|imei"
-    r"|version|v|build|release|firmware|section|ups|usps|fedex|dhl"
-    r"|price|amount|total|balance|cost|seed|timestamp|time|created|duration|latency"
-    r"|ns|bytes|size|count|tokens)"
-    r"|订单|单号|运单|快递|包裹|物流|发票|流水|交易|工单|编号|货号|型号|序列|条码|版本|金额|价格|余额"
+    r"|invoice|receipt|ticket|booking|reservation|confirmation|ref\.?|reference|transaction|txn"
+    r"|rma|po|sku|serial|isbn|ean|upc|barcode|imei|version|v|build|release|firmware|section"
+    r"|ups|usps|fedex|dhl|price|amount|total|seed|timestamp|duration|latency|ns|bytes|tokens"
+    # Everyday words, which count only in "case number" or as a field's name.
+    r"|(?:case|claim|item|product|part|model|time|created|size|count|cost|span|trace|hash)"
+    r"(?=[ _]?(?:[#\\\"\n]|no\b|number|id)))"
+    r"|订单|单号|运单|快递|包裹|物流|发票|流水|交易|工单|编号|货号|型号|序列|条码|版本|金额|价格"
     r"|顺丰|圆通|中通|申通|韵达|[$€£¥￥])"
-    r"(?:[\s\\\"'#:：=._-]|numbers?|num|no|nr|id|code|is|was|号码|编号|号|是|为){0,10}$"
+    r"(?:[\s\\\"'#:=_-]|numbers?|num|n[or]\.?|\.?id|code|is|was|号码|编号|号|是|为){0,10}$"
+)
+_LIST_OF_REFERENCES = re.compile(
+    r"(?:orders|parcels|invoices)[ :#]{1,3}(?:[\w#-]{4,24}(?:, |,? (?:and|or) )){1,3}#?$"
 )
 _PERSONAL = re.compile(
-    r"(?P<phone>phone|(?<![a-z])(?:tel|mobile|mob|cell|fax|desk|office|call(?:ed|ing|er)?|dial"
-    r"|ring|text|sms|whatsapp|wechat|contact|reach|msisdn|hotline|landline|callback|my number"
-    r"|answer(?:ing)? (?:at|on)|messages? (?:to|on))(?![a-z])|电话|手机|座机|致电|联系|拨打|热线|传真|微信)"
+    r"(?P<phone>(?<!\bi)(?<!head)(?<!ear)(?<!micro)phone"
+    r"|(?<![a-z])(?:tel|mobile|mob|cell|fax|desk|office|dial|ring|sms|whatsapp|wechat|qq|vx|wx"
+    r"|(?<![._])call(?:ed|ing|er)?(?!_)|contact|reach|msisdn|hotline|landline|callback|my number"
+    r"|text (?:me|us|to)|answer(?:ing)? (?:at|on)|messages? (?:to|on))(?![a-z])"
+    r"|电话|手机|座机|致电|联系|拨打|热线|传真|微信)"
     r"|(?P<card>card|(?<![a-z])(?:cc|ccn|pan|visa|amex|maestro)(?![a-z])|卡)"
-    r"|(?P<ssn>(?<![a-z])ssn|social.security)"
+    r"|(?P<ssn>(?<![a-z])ssn|social.security|社会?安全?号)"
     r"|(?P<resident_id>身份证|证件|resident.id|national.id|id.?card|id.?number)"
 )
 # A label does not reach past another number, or past the placeholder that took its place.
 _BARRIER = re.compile(r".*[0-9\]]", re.DOTALL)
 _PHONE_AFTER = re.compile(r"[ (-]{1,2}(?:office|fax|mobile|cell|home|work)(?! ?[a-z])", re.I)
-_NOT_A_LABEL = re.compile(r'"text\\*"')  # the type of a message part
+
+_GLUED = ascii_letters + digits + "-_"
+
+
+def is_part_of_code(text: str, start: int) -> bool:
+    """Tell whether the digits at `start` go on from something like `SF`, `ORD-` or `3fa9-`."""
+    before = text[max(0, start - 12) : start]
+    prefix = before[len(before.rstrip(_GLUED)) :]
+    if text[start] in "+(" or not (prefix.isupper() or any(map(str.isdigit, prefix))):
+        return False
+    word = prefix.lower().rstrip("-_")
+    return word not in ("id", "ip") and _PERSONAL.fullmatch(word) is None
 
 
 def label_of(text: str, start: int, end: int) -> str | None:
     """Return "phone", "card", "ssn", "resident_id", REFERENCE or None for `text[start:end]`."""
     before = text[max(0, start - _REACH) : start].lower()
+    if _LIST_OF_REFERENCES.search(before):
+        return REFERENCE
     if barrier := _BARRIER.match(before):
         before = before[barrier.end() :]
     if _REFERENCE.search(before):
         return REFERENCE
-    if labels := list(_PERSONAL.finditer(_NOT_A_LABEL.sub("", before))):
+    if labels := list(_PERSONAL.finditer(before)):
         return labels[-1].lastgroup
     return "phone" if _PHONE_AFTER.match(text, end) else None

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from string import ascii_letters, digits
+from functools import cache
 from typing import NamedTuple
 
 from morphtrace.redaction.checksums import iban_digits, luhn_digit, resident_id_digit
 from morphtrace.redaction.findings import Finding
-from morphtrace.redaction.labels import REFERENCE, label_of
+from morphtrace.redaction.labels import REFERENCE, is_part_of_code, label_of
 
 _NOT_DIGITS = re.compile(r"[^0-9]")
-# Dates and decimals are most of the long numbers in real text, so they are ruled out first.
-_EVERYDAY = re.compile(r"\d{1,3}\.\d{1,6}|\d\.\d+|(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?")
+# Most of the long numbers in real text: decimals, dates, years, and US parcel numbers.
+_EVERYDAY = re.compile(
+    r"\d{1,3}\.\d{1,6}|\d\.\d+|(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?"
+    r"|(?:1[4-9]|20)\d\d[ .()-]{1,3}(?:1[4-9]|20)\d\d|9[1-5]\d\d(?: \d{4}){4,6}(?: \d\d)?"
+)
 _IBAN = re.compile(
     r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}\d\d"
     r"(?:[A-Za-z0-9]{11,30}|(?:[ -][A-Za-z0-9]{4}){2,7}(?:[ -][A-Za-z0-9]{1,3})?))(?![A-Za-z0-9]))",
@@ -24,8 +27,9 @@ _CARD_NETWORKS = re.compile(
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _BIRTH_DAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
+_AREA = r"0(?:10|2\d|[3-9]\d\d)"
+_MOBILE = r"1(?:[38]\d|4[5-9]|[59][0-35-9]|6[2567]|7[0-8])"
 _CHINA = r"(?:(?:\(\+?86\)|\+86|0086|86)[ -]?)?"
-_WORD = ascii_letters + digits + "-_"
 
 
 def digits_of(value: str) -> str:
@@ -53,12 +57,14 @@ def _is_international(value: str, label: str | None) -> bool:
 
 
 def _is_local_phone(value: str, label: str | None) -> bool:
+    if label != "phone":
+        return False
     is_date_or_amount = re.fullmatch(
         r"(?:19|20)\d\d([-.]?)[01]\d\1[0-3]\d(?: \d\d?)?|\d\d?[-.]\d\d?[-.](?:19|20)\d\d(?: \d\d?)?"
         r"|\d+\.\d\d?|(?:19|20)\d\d-(?:19|20)\d\d|\d{1,2}\.\d\d-\d{1,2}\.\d\d",
         value,
     )
-    return label == "phone" and 7 <= len(digits_of(value)) <= 15 and not is_date_or_amount
+    return 7 <= len(digits_of(value)) <= 15 and not is_date_or_amount
 
 
 def _is_remote_address(value: str, label: str | None) -> bool:
@@ -66,7 +72,7 @@ def _is_remote_address(value: str, label: str | None) -> bool:
 
 
 def _unless_reference(value: str, label: str | None) -> bool:
-    return label != REFERENCE
+    return label != REFERENCE or value[0] in "+("
 
 
 def _only_after(wanted: str) -> Callable[[str, str | None], bool]:
@@ -88,88 +94,78 @@ def _form(
     return _Form(kind, fewest_digits, re.compile(whole, re.ASCII), accepts)
 
 
-# Where two forms fit the same digits, the earlier one names them.
-_FORMS = (
-    _form("IPV4", 4, rf"(?:{_OCTET}\.){{3}}{_OCTET}", _is_remote_address),
-    _form(
-        "CN_ID",
-        17,
-        rf"[1-8]\d{{5}}[ -]?(?:19|20){_BIRTH_DAY}[ -]?\d{{3}}[\dXx]",
-        _is_resident_id,
-    ),
-    _form("CN_ID", 15, r"\d{15}|\d{17}[\dXx]", _only_after("resident_id")),
-    _form("CARD", 19, r"\d{4}([ .-])(?:\d{4}\1){3}\d{3}|\d{6} \d{13}", _is_card),
-    _form(
-        "CARD",
-        12,
-        r"\d{12,19}|\d{4}( {1,2}|[.-])(?:\d{4}\1\d{4}\1\d{1,4}|\d{6}\1\d{4,5})",
-        _is_card,
-    ),
-    _form("SSN", 9, r"(?!000)\d{3}([ -])\d\d\1\d{4}", _unless_reference),
-    _form("SSN", 9, r"\d{3}\.?\d\d\.?\d{4}", _only_after("ssn")),
-    _form("PHONE_CN", 11, rf"{_CHINA}1[3-9]\d[ .-]?\d{{4}}[ .-]?\d{{4}}", _unless_reference),
-    _form(
-        "PHONE_CN",
-        10,
-        r"(?:\(0(?:10|2\d|[3-9]\d\d)\) ?|0(?:10|2\d|[3-9]\d\d)[ -])[2-9]\d{2,3}[ -]?\d{4}",
-        _unless_reference,
-    ),
-    _form(
-        "PHONE",
-        10,
-        r"(?:(?:\+1|001|1)[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|[2-9]\d\d[ .-]\d{3}[ .-])\d{4}"
-        + _EXTENSION,
-        _unless_reference,
-    ),
-    _form(
-        "PHONE_INTL",
-        8,
-        r"(?:\+[1-9]|\(\+[1-9]\d{0,2}\))(?:[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d){5,13}" + _EXTENSION,
-        _is_international,
-    ),
-    _form(
-        "PHONE",
-        7,
-        r"(?:\(\d{1,5}\)[ -]?)?\d(?:[ .-]?\d){4,14}" + _EXTENSION,
-        _is_local_phone,
-    ),
-)
+@cache
+def _forms() -> tuple[_Form, ...]:
+    """Where two forms fit the same digits, the earlier one names them."""
+    return (
+        _form("IPV4", 4, rf"(?:{_OCTET}\.){{3}}{_OCTET}", _is_remote_address),
+        _form(
+            "CN_ID",
+            17,
+            rf"[1-8]\d{{5}}[ -]?(?:19|20){_BIRTH_DAY}[ -]?\d{{3}}[\dXx]",
+            _is_resident_id,
+        ),
+        _form("CN_ID", 15, r"\d{15}|\d{17}[\dXx]", _only_after("resident_id")),
+        _form("CARD", 19, r"\d{4}([ .-])(?:\d{4}\1){3}\d{3}|\d{6} \d{13}", _is_card),
+        _form(
+            "CARD",
+            12,
+            r"\d{12,19}|\d{4}( {1,2}|[.-])(?:\d{4}\1\d{4}\1\d{1,4}|\d{6}\1\d{4,5})",
+            _is_card,
+        ),
+        _form("SSN", 9, r"(?!000)\d{3}([ -])\d\d\1\d{4}", _unless_reference),
+        _form("SSN", 9, r"\d{3}\.?\d\d\.?\d{4}", _only_after("ssn")),
+        _form("PHONE_CN", 11, rf"{_CHINA}{_MOBILE}[ .-]?\d{{4}}[ .-]?\d{{4}}", _unless_reference),
+        _form(
+            "PHONE_CN",
+            10,
+            rf"(?:\({_AREA}\) ?|{_AREA}-|0[12]\d )[1-9]\d{{2,3}}[ -]?\d{{4}}"
+            rf"|{_AREA} [2-9]\d{{6,7}}",
+            _unless_reference,
+        ),
+        _form(
+            "PHONE",
+            10,
+            r"(?:(?:\+1|001|1)[ .-]?)?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|[2-9]\d\d[ .-]\d{3}[ .-])\d{4}"
+            + _EXTENSION,
+            _unless_reference,
+        ),
+        _form(
+            "PHONE_INTL",
+            8,
+            r"(?:\+[1-9]|\(\+[1-9]\d{0,2}\))(?:[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d){5,13}" + _EXTENSION,
+            _is_international,
+        ),
+        _form(
+            "PHONE",
+            7,
+            r"(?:\(\d{1,5}\)[ -]?)?\d(?:[ .-]?\d){4,14}" + _EXTENSION,
+            _is_local_phone,
+        ),
+    )
 
 
 def find_numbers(text: str, start: int, end: int) -> Iterator[Finding]:
     """Search one run of digits and separators, `text[start:end]`, with its surroundings."""
     if _EVERYDAY.fullmatch(text, start, end):
         return
-    yield from _find_ibans(text, start, end)
     count = len(digits_of(text[start:end]))
-    labels: dict[int, str | None] = {}
-    for form in _FORMS:
+    if count >= 7:
+        yield from _find_ibans(text, start, end)
+    for form in _forms():
         if count < form.fewest_digits:
             continue
         # The margins take in an opening "(+", and a closing "X" or extension.
         position = max(0, start - 2)
         while (match := form.pattern.search(text, position, end + 16)) and match.start() < end:
             first, last = match.span()
-            if first not in labels:
-                labels[first] = label_of(text, first, last)
-            label = labels[first]
-            in_code = label in (None, REFERENCE) and _is_part_of_code(text, first, last)
-            if form.accepts(match[0], REFERENCE if in_code else label) and not (
-                in_code and form.kind == "CARD"
+            if not is_part_of_code(text, first) and form.accepts(
+                match[0], label_of(text, first, last)
             ):
                 yield Finding(first, last, form.kind)
                 position = last
             else:
                 position = first + 1
-
-
-def _is_part_of_code(text: str, start: int, end: int) -> bool:
-    """Tell whether the digits belong to something like `SF1380…`, `ORD-415-…` or a UUID."""
-    before = text[max(0, start - 12) : start]
-    prefix = before[len(before.rstrip(_WORD)) :]
-    if prefix.isupper() or digits_of(prefix):
-        return True
-    return re.match(r"-[0-9a-fA-F]{4}", text[end : end + 5]) is not None
 
 
 def _find_ibans(text: str, start: int, end: int) -> Iterator[Finding]:

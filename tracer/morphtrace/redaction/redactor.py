@@ -19,6 +19,7 @@ from morphtrace.redaction.text import TextRedactor
 KEY_VARIABLE = "MORPHTRACE_REDACTION_KEY"
 DROPPED = "[dropped]"
 
+_ONE_WORD = re.compile(r"[A-Za-z0-9_.:-]{1,80}")
 _SMALLEST_PERSONAL_NUMBER = 1_000_000
 # In a sentence these digits could be an order number. As a user's id they are a phone number.
 _BARE_PHONE = re.compile(r"1?[2-9][0-9]{9}|0[0-9]{9,10}|[2-9][0-9]{10,12}")
@@ -78,10 +79,6 @@ class Redactor:
             self._log(error)
             return None
 
-    def attributes(self, attributes: dict[str, Any], trace_id: str) -> None:
-        """Redact in place the attributes of something other than a span, such as a log record."""
-        self._redact_attributes(attributes, trace_id)
-
     def user(self, user_id: str) -> str:
         """Return the id itself or, if it holds personal data, a stable pseudonym."""
         if PSEUDONYM.fullmatch(user_id):
@@ -104,7 +101,7 @@ class Redactor:
             safe_name = DROPPED
             try:
                 role = role_of(name)
-                if role is Role.STRUCTURE:
+                if role is Role.STRUCTURE and kind is str and _ONE_WORD.fullmatch(value):
                     continue
                 safe_name = self._names.redact(name, "", trace_id)
                 redacted = self._attribute(name, role, value, trace_id)
@@ -134,7 +131,7 @@ class Redactor:
     def _walk(self, rules: TextRedactor, value: Any, field: str, trace_id: str) -> Any:
         if isinstance(value, str):
             return rules.redact(value, field, trace_id)
-        if value is None or isinstance(value, float):
+        if value is None or isinstance(value, float | bool):
             return value
         if isinstance(value, int):
             redacted = rules.redact(str(value), field, trace_id)

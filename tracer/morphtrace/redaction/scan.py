@@ -17,6 +17,7 @@ _OUTLINE = bytes.maketrans(
     (ascii_uppercase + digits + _SEPARATORS).encode(),
     (ascii_lowercase + "0" * len(digits) + " " * len(_SEPARATORS)).encode(),
 )
+_ENCODED_AT = re.compile(b"%40")  # faster here than `in`
 _DIGIT_RUN = re.compile(rb"0[0 ]{5,}0")
 _KEY_CHARACTERS = (ascii_letters + digits + "_-+/").encode()
 _WORDS = bytes(ord("w" if byte in _KEY_CHARACTERS else " ") for byte in range(256))
@@ -25,8 +26,7 @@ _LONG_WORD = b"w" * credentials.SHORTEST_KEY
 _FULL_WIDTH = dict(zip("０１２３４５６７８９＠＋－．（）：Ｘ", "0123456789@+-.():X", strict=True))
 _TYPOGRAPHIC = dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\u2010\u2011\u2013", "-")
 _LOOKALIKES = tuple((_FULL_WIDTH | _TYPOGRAPHIC).items())
-_SHORT_ESCAPE = re.compile(r"\\[nrtbf]")
-_LONG_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
+_ESCAPE = re.compile(r"\\(?:[nrtbf]|u[0-9a-fA-F]{4})")
 
 
 def plain_form(text: str) -> str:
@@ -36,7 +36,7 @@ def plain_form(text: str) -> str:
             if lookalike in text:
                 text = text.replace(lookalike, plain)
     if "\\" in text:
-        text = _LONG_ESCAPE.sub("\n" * 6, _SHORT_ESCAPE.sub("\n\n", text))
+        text = _ESCAPE.sub(lambda escape: "\n" * len(escape[0]), text)
     return text
 
 
@@ -48,7 +48,7 @@ def scan(text: str) -> list[Finding]:
     found: list[Finding] = []
     if "@" in text:
         found += addresses.find_emails(text, "@")
-    if "%" in text:
+    if b"%" in outline and _ENCODED_AT.search(narrow):
         found += addresses.find_emails(text, "%40")
     if ":" in text:
         found += addresses.find_ipv6(text)

@@ -6,16 +6,20 @@ from collections.abc import Mapping, Sequence
 
 import orjson
 
+from morphtrace import schema
 from morphtrace.errors import MorphtraceError
 from morphtrace.redaction.credentials import is_secret_field
 from morphtrace.redaction.findings import Detector, Finding, without_overlaps
 from morphtrace.redaction.placeholders import PLACEHOLDER, Tagger, kind_name
 from morphtrace.redaction.scan import scan
 
+_UNICODE_ESCAPE = re.compile(r"\\u")
+_BETWEEN_PLACEHOLDERS = re.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 _JSON_START = re.compile(r'\s*[\[{"]')
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?[0-9][0-9.eE+-]*|[{}]')
 # Their values are the format's own words, which a name detector must not be asked about.
 _STRUCTURAL_FIELDS = frozenset({"role", "type", "finish_reason"})
+_RUN_FIELDS = (schema.RUN_RESULT, schema.RUN_ITEM)  # their numbers are our own figures
 _FIELD_REACH = 32
 _REMEMBERED_LENGTH = 80
 _REMEMBERED_TEXTS = 4096
@@ -80,7 +84,7 @@ class TextRedactor:
                 return "}"
             if literal is None:
                 value = token[0]
-                if not value.isdigit():
+                if not value.isdigit() or field in _RUN_FIELDS:
                     return value
             else:
                 value = json.loads(literal) if "\\" in literal else literal[1:-1]
@@ -113,9 +117,6 @@ class TextRedactor:
         ]
 
 
-_BETWEEN_PLACEHOLDERS = re.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
-
-
 def _compile(name: str, pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
@@ -139,7 +140,7 @@ def _scan_field(text: str, field: str) -> list[Finding]:
 
 def _may_hold_data(document: str, field: str) -> bool:
     """Scan JSON without parsing it, reading `\\uXXXX` escapes at any depth of nesting."""
-    if "\\" in document and "\\u" in document:
+    if "\\" in document and _UNICODE_ESCAPE.search(document):
         while "\\\\" in document:
             document = document.replace("\\\\", "\\")
         document = document.encode("raw_unicode_escape").decode("raw_unicode_escape", "ignore")
