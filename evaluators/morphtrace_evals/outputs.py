@@ -14,7 +14,7 @@ JsonForm = Literal["bare", "fenced", "embedded", "broken", "absent"]
 
 _FENCED = re.compile(r"```[A-Za-z0-9]*(.*?)```", re.DOTALL)
 _OPENS_JSON = re.compile(r"""\{\s*["']|\A(?:```[A-Za-z0-9]*\s*)?(?:\{|\[\s*["'{\[])""")
-_WRAPPING = " \t\r\n\"'`*“”‘’「」『』【】[]().。!"
+_WRAPPING = " \t\r\n\"'`*“”‘’「」『』【】[]()"
 _WORD_JOINS = re.compile(r"[\s_]+|(?<=[a-z])-(?=[a-z])")
 _NUMBER = re.compile(
     r"([+-]?)([$€£¥]?) ?([+-]?)((?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0)(?:\.\d+)?|\.\d+)"
@@ -76,7 +76,7 @@ def normalise_label(output: str) -> str:
     ('card arrival', 'a-')
     """
     text = unicodedata.normalize("NFKC", without_reasoning(output)).casefold()
-    return _WORD_JOINS.sub(" ", text.strip(_WRAPPING) or text)
+    return _WORD_JOINS.sub(" ", text.lstrip(_WRAPPING).rstrip(_WRAPPING + ".。!") or text)
 
 
 def parse_number(output: str) -> Quantity | None:

@@ -7,6 +7,8 @@ from functools import cache
 from importlib.resources import files
 
 Sides = dict[int, set[int]]  # for each line of contrasts.txt, the sides that a text mentions
+# "2 weeks" is a figure, and may well equal the other text's days.
+_COUNTED_TIME = re.compile(r"\d ?(?:minute|hour|day|week|month|year)s?|\d ?个?(?:分钟|小时)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ def implies_negation(text: str, other: str) -> bool:
 def _sides(text: str) -> Sides:
     table = _table()
     sides: Sides = defaultdict(set)
-    for word in table.pattern.findall(text.lower()):
+    for word in table.pattern.findall(_COUNTED_TIME.sub("", text.lower())):
         for line, side in table.sides[word]:
             sides[line].add(side)
     return sides

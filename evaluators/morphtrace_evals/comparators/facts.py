@@ -1,6 +1,7 @@
 """Differences that embeddings overlook: a figure, a name, a negation, an opposite."""
 
 import re
+from itertools import product
 
 from morphtrace_evals.comparators.contrasts import contrast, implies_negation
 from morphtrace_evals.comparators.figures import figures_differ
@@ -13,12 +14,14 @@ _SAME_SUBJECT = 0.4
 # Past this many sentences, a "not" somewhere says nothing about the whole.
 _SHORT_ANSWER = 2
 _NEAREST_CLAUSES = 20
+_LONGEST_ROLE = 5  # words, or Chinese characters
 
 _COURTESY = re.compile(
     r"\b(?:no (?:problem|worries)|not a problem|(?:don['’]t|do not|no need to) worry"
     r"|(?:please )?(?:don['’]t|do not) hesitate|feel free|good news|of course|sure(?=[,.!])"
     r"|thanks?(?: you)?(?: (?:so much|for [a-z ]{1,30}))?(?=[,.!])"
-    r"|(?:i['’]m |we['’]re |i am |we are )?(?:sorry|apologies)(?: (?:for|about) [a-z ]{1,25})?(?=[,.!])"
+    r"|(?:i['’]m |we['’]re |i am |we are )?(?:sorry|apologies)"
+    r"(?: (?:for|about) [a-z ]{1,25})?(?=[,.!])"
     r"|(?:please )?let (?:us|me) know if [a-z ]{1,40}|hello|hi(?= there|[,.!]))\b[,.!]?"
     r"|(?:没问题|没关系|别担心|不用担心|请放心|您好|你好|好的|好消息|不好意思|(?:对不起|(?:很|非常)?抱歉)(?:给您带来不便)?"
     r"|(?:感谢|谢谢)您的\w\w|如有\w{0,4}问题\w{0,12})[，。！,]",
@@ -26,6 +29,8 @@ _COURTESY = re.compile(
 )
 _CLAUSE_END = re.compile(r"[,;.!?]\s|[，；。！？\n]|\b(?:but|though|although|however)\b")
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
+_TOKEN = re.compile(rf"{_WORD.pattern}|[,，、/;；.。]")
+_LIST_MARKS = frozenset(["and", "or", "is", *",，、/;；.。和或与及是"])
 _NAME = re.compile(
     r"[\w.+-]{1,64}@[\w.-]*\w|https?://[!-~]*[\w/]|\b(?=[A-Z-]{1,8}\d)[A-Z\d-]+"
     r"|(?<=[a-z,] )(?!I\b)[A-Z][A-Za-z]*|(?<=[一-鿿])[A-Za-z]+|(?<=[“「])[^“”「」]{1,20}(?=[”」])",
@@ -48,7 +53,7 @@ def overlap(a: str, b: str) -> float:
 
 
 def facts_differ(a: str, b: str) -> bool:
-    if figures_differ(a, b) or _names_differ(a, b):
+    if figures_differ(a, b) or _names_differ(a, b) or _roles_are_swapped(a, b):
         return True
     is_short = max(len(split_sentences(a)), len(split_sentences(b))) <= _SHORT_ANSWER
     if is_short and _contradict(a, b):
@@ -91,6 +96,22 @@ def _names(text: str) -> set[str]:
 
         names |= {word.text[:2] for word in words_of(text) if word.tag == "ns" and word.text[1:]}
     return names
+
+
+def _roles_are_swapped(a: str, b: str) -> bool:
+    """Find "from savings to checking" against "from checking to savings"."""
+    first, second = _TOKEN.findall(a.lower()), _TOKEN.findall(b.lower())
+    if len(first) != len(second):
+        return False
+    changed = [at for at, pair in enumerate(zip(first, second, strict=True)) if pair[0] != pair[1]]
+    if not changed:
+        return False
+    first, second = (side[changed[0] : changed[-1] + 1] for side in (first, second))
+    for left, right in product(range(1, _LONGEST_ROLE + 1), repeat=2):
+        between = first[left:-right]
+        if between and second == first[-right:] + between + first[:left]:
+            return _LIST_MARKS.isdisjoint(between)
+    return False
 
 
 def _matching_clauses(a: str, b: str) -> list[tuple[str, str]]:

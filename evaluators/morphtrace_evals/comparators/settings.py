@@ -52,7 +52,6 @@ class CompareSettings(BaseModel):
     def _is_complete(self) -> "CompareSettings":
         if self.comparator == "judge" and not self.judge:
             raise ValueError('the judge comparator needs a model, as in judge = "openai:MODEL"')
-        if self.embedding_url and self.embedding_model == DEFAULT_EMBEDDING_MODEL:
-            if "embedding_model" not in self.model_fields_set:
-                raise ValueError("embedding_url needs embedding_model, the endpoint's own model")
+        if self.embedding_url and "embedding_model" not in self.model_fields_set:
+            raise ValueError("embedding_url needs embedding_model, the endpoint's own model")
         return self

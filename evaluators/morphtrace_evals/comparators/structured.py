@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from morphtrace_evals.comparators.base import answer_of
+from morphtrace_evals.comparators.base import alternatives, answer_of
 from morphtrace_evals.comparators.exact import same_quantity
 from morphtrace_evals.comparators.settings import CompareSettings
 from morphtrace_evals.comparators.text import TextComparator
@@ -129,13 +129,8 @@ class JsonComparator:
             return False
         if isinstance(given.value, dict) and not isinstance(wanted, dict):
             # A bare label is right if one of the fields gives it.
-            for value in given.value.values():
-                if not isinstance(value, str) or normalise_label(value) == normalise_label(
-                    str(wanted)
-                ):
-                    if await self._fields.same(value, wanted):
-                        return True
-            return False
+            labels = set(map(normalise_label, alternatives(wanted)))
+            return any(normalise_label(str(value)) in labels for value in given.value.values())
         return await self._fields.includes(given.value, wanted)
 
 
