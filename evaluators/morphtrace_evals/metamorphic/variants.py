@@ -136,7 +136,7 @@ class Dealer:
     def _draw(
         self, name: str, case: Case, repeat: int, rng: Random, dealt: list[Variant]
     ) -> Variant | None:
-        """Return a new variant if the operator has one, else a repeated one; None if it abstains."""
+        """Return a new variant if there is one, else a repeated one; None on abstaining."""
         variant = self._apply(name, case, repeat, rng)
         for _ in range(_DRAWS):
             if variant is None or _is_new(variant, case, dealt):

@@ -1,4 +1,4 @@
-"""Paraphrases that a model writes, kept only if rules and then the model find the meaning intact."""
+"""Paraphrases by a model, kept only if rules and then the model find the meaning intact."""
 
 from collections.abc import Sequence
 

@@ -46,6 +46,8 @@ BUILT_IN = {
         surface.punctuation,
         surface.whitespace,
         surface.case,
+        _bilingual("voice", "syntactic", "voice"),
+        _bilingual("reorder", "syntactic", "reorder"),
         _bilingual("synonym", "syntactic", "wording", mild=True),
         _bilingual("colloquial", "syntactic", "wording", mild=True),
         distractor,

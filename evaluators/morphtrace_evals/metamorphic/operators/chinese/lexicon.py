@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from morphtrace_evals.text.language import is_han
@@ -63,7 +64,7 @@ def word_gaps(text: str) -> list[int]:
     words = words_of(text)
     return [
         right.start
-        for left, right in zip(words, words[1:], strict=False)
+        for left, right in pairwise(words)
         if all(len(word.text) > 1 and is_han(word.text[0]) for word in (left, right))
         and not (left.tag.startswith(NAME_TAGS) and right.tag.startswith(NAME_TAGS))
     ]

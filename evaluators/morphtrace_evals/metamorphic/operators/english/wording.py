@@ -96,6 +96,32 @@ _SYNONYMS = PhraseTable(r"""
     anyone > anybody
     located in > situated in @ \b(?:is|are)|, _
     situated in > located in
+    is located > is situated @ _ (?:on|at|near|about|approximately|\d)
+    also known as > also called
+    such as > like @ , _
+    many > numerous @ ^|\b(?:the|has|have|had|in|with|and|,) _ (?!of|more|other|people)\w+s\b
+    several > a number of @ ^|\b(?:has|have|had|in|with|and|for|by) _ (?!of|hundred|thousand|million)\w
+    later > subsequently @ \b(?:was|were|he|she|it|they|and) _ \w+ed\b
+    began > started
+    started > began @ _ \w+ing\b|to\b
+    but > yet @ , _ (?!also|rather|not|no|only|instead|if|when|for)\w
+    while > whilst @ ^|, _ (?:the|it|he|she|they)\b
+    among > amongst
+    near > close to @ \b(?:is|located|lies|born|,) _ \w
+    about > around @ \b(?:is|of|was|were|to|for|located) _ \d
+    around > about @ \b(?:is|of|was|were|to|for|located) _ \d
+    consists of > is made up of
+    is known for > is noted for
+    served as > acted as
+    is part of > forms part of
+    is a part of > forms part of
+    as well as > and also @ , _
+    during > in the course of @ _ (?:the|his|her|their) (?:war|career|reign|season|year)
+    after > following @ _ (?:the|his|her|their) (?:war|death|election|retirement|release)(?: of| ,|,)
+    was founded > was established
+    was established in > was founded in @ _ \d
+    moved to > relocated to @ \b(?:he|she|they|family|and) _ (?!the|a )
+    returned to > went back to @ \b(?:he|she|they) _
     find out > learn @ _ (?:more|about|how)\b
     figure out > work out
     thank you > thanks @ ^ _ for|so much|[.!,]|$

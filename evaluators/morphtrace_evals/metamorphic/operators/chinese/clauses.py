@@ -1,0 +1,115 @@
+"""Just enough Chinese grammar to find a clause's subject. Unsure means None or False."""
+
+import re
+from typing import NamedTuple
+
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import Word, words_of
+from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
+
+DATE = (
+    r"(?:\d{3,4} ?年(?:代)?(?: ?\d\d? ?月)?(?: ?\d\d? ?日)?(?:初|底|末)?|\d\d? ?月(?: ?\d\d? ?日)?)"
+)
+PRONOUN = re.compile(r"[我你您他她它]们?")
+THIRD_PERSON = re.compile(r"(?<!其)[他她它]|其(?![他它中实次])")
+# These lean on what came before, so their clause cannot come first.
+LEANING = re.compile(
+    r"[这那该此也还又再却则才就另]|其[他它中余]|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
+)
+_COMMA = re.compile(r"，|,(?!\d)")
+_OPENS_PREDICATE = re.compile(
+    r"(?:是|位于|属于|出生|生于|来自|成为|担任|拥有|具有|包括|包含|曾|已|将|还|也|又|都|被|把|由|于|在|从|向|为"
+    r"|以|对|给|会|能|可以|可|遭|受到|可能|应该|必须|需要|想|要|就|才|仍|正|并|不|没|未|无法|有|很|非常|通常|一直|最初"
+    r"|最终|后来|随后|首次|再次|目前|现在|主要|开始|继续|因|通过|作为|只|却|则|总是|经常)"
+)
+_NO_SUBJECT = re.compile(
+    r"[当据如若虽尽但而且或除自随每]|根据|按照|关于|至于|例如|比如|所以|然|此外|另外|同时|其中|同|与|和|即|直到|截至"
+    r"|[之以]?[后前]|请|帮|麻烦|让|使|令|\d|.*(?:的|[年月日时后前中上下里间])$"
+)
+
+
+class Clause(NamedTuple):
+    subject: str
+    predicate: str
+
+
+def clauses_of(sentence: str) -> list[str]:
+    """Split at the commas; give nothing if that would cut a bracket or leave an empty part."""
+    parts = [part.strip() for part in _COMMA.split(sentence)]
+    return parts if all(part and is_balanced(part) for part in parts) else []
+
+
+def comma_of(sentence: str) -> str:
+    found = _COMMA.search(sentence)
+    return found[0] if found else "，"
+
+
+def _opens_predicate(words: tuple[Word, ...], at: int) -> bool:
+    word = words[at]
+    marker = _OPENS_PREDICATE.match(word.text)
+    if marker and (marker[0] == word.text or word.tag in ("v", "d", "p", "c")):
+        return True
+    following = words[at + 1].text if at + 1 < len(words) else ""
+    is_verb = word.tag == "v" and len(word.text) > 1 and following != "的"
+    return is_verb or (word.tag[0] == "v" and following in ("了", "过"))
+
+
+def is_predicate(clause: str) -> bool:
+    """Tell whether a clause starts with its verb, or with what may only stand before a verb."""
+    words = words_of(clause)
+    return bool(words) and _opens_predicate(words, 0)
+
+
+def clause_of(clause: str) -> Clause | None:
+    """Split a clause into its subject and the rest."""
+    pronoun = PRONOUN.match(clause)
+    words = words_of(clause)
+    if pronoun and "的" not in clause[pronoun.end() :][:1]:
+        rest = clause[pronoun.end() :]
+        if is_predicate(rest) or (rest and words_of(rest)[0].tag[0] in "vdpt"):
+            is_modifier = re.match(r"[^了是在于]{1,4}的", rest) or rest[0] in "和与及跟"
+            return None if is_modifier else Clause(pronoun[0], rest)
+    at = next((at for at in range(len(words)) if _opens_predicate(words, at)), 0)
+    if at == 0 or not clause[: words[at].start].strip():
+        return None
+    subject, predicate = clause[: words[at].start], clause[words[at].start :]
+    is_plain = 1 < len(subject.strip()) <= 24 or subject in ("这", "那")
+    has_verb = any(
+        word.tag in ("v", "p", "d", "ul", "c") and word.text not in "和与" and len(word.text) > 1
+        for word in words[:at]
+    )
+    last = next(word for word in reversed(words[:at]) if word.text.strip())
+    is_plain &= not (last.tag in ("m", "q", "d") and subject[0] in "一两几") and not (
+        last.tag == "v" and len(last.text) > 1
+    )
+    if not is_plain or has_verb or _NO_SUBJECT.match(subject.strip()) or not is_balanced(subject):
+        return None
+    # In 他在北京买的房子很大 the real subject is 房子.
+    is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经)", predicate)
+    return (
+        None
+        if is_modifier or subject.count("《") != subject.count("》")
+        else Clause(subject, predicate)
+    )
+
+
+def is_noun_phrase(part: str) -> bool:
+    """Accept a short, definite phrase that ends in a noun and holds no clause of its own."""
+    words = [word for word in words_of(part) if word.text.strip()]
+    if (
+        not 0 < len(part) <= 16
+        or not words
+        or re.search(r"[一几些某，,吗呢吧并然给从把被到在]|什么|任何|哪|谁", part)
+    ):
+        return False
+    head = (
+        words[[word.text for word in words].index("的") + 1 :]
+        if "的" in part and any(w.text == "的" for w in words)
+        else words
+    )
+    is_nominal = all(word.tag[0] in "nrtsbjxmqa" or word.tag in ("vn", "eng") for word in head)
+    return (
+        bool(head)
+        and is_nominal
+        and (head[-1].tag[0] == "n" or head[-1].tag == "vn")
+        and words[0].tag[0] not in "uy"
+    )

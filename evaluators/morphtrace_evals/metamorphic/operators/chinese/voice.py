@@ -1,0 +1,99 @@
+"""Move between the plain, 把, 被 and 由 forms of a clause."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from morphtrace_evals.metamorphic.operators.chinese.clauses import (
+    PRONOUN,
+    THIRD_PERSON,
+    clause_of,
+    clauses_of,
+    comma_of,
+    is_noun_phrase,
+    is_predicate,
+)
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
+from morphtrace_evals.metamorphic.operators.rewrites import rewrites
+from morphtrace_evals.metamorphic.operators.text import Text
+from morphtrace_evals.text.words import word_map
+
+_ASKING = r"((?:请你?|麻烦你?|你?能|你?可以|我想要?|我要|怎么|如何|怎样)?(?:帮我|帮忙|给我)?)"
+# After 把, a verb needs a result.
+_WITH_RESULT = word_map("""
+    打开:打开 开启:打开 关闭:关掉 关掉:关掉 关上:关上 删除:删掉 删掉:删掉 移除:移除掉 取消:取消掉 清空:清空
+    清除:清除掉 调高:调高 调低:调低 调大:调大 调小:调小 调亮:调亮 调暗:调暗 退掉:退掉 注销:注销掉 列出:列出来""")
+_ORDER = re.compile(rf"{_ASKING}(从.{{2,10}}?)?({'|'.join(_WITH_RESULT)})(.+?)([吗吧]?)")
+_DELIVERY = re.compile(rf"{_ASKING}(添加|发送|保存|转发|移动|寄|加)(.+?)([到给].+)")
+_DISPOSAL = re.compile(rf"{_ASKING}[把将](.+?)(从.{{2,10}}?)?({'|'.join(_WITH_RESULT)})([吗吧]?)")
+_HAPPENED = (
+    "取消|冻结|拒绝|删除|关闭|扣除|扣|吞|偷走|偷|拿走|弄丢|弄坏|摔坏|退回|驳回|锁定|锁|封|拦截|修改|盗用"
+    "|击败|打败|收购|摧毁|占领|逮捕|否决|取代|吞并|发错|送错|寄错|签收"
+)
+_DEED = re.compile(rf"(.+?)(?:把(.+?)给?({_HAPPENED})了|({_HAPPENED})了(.+))")
+_SUFFERED = re.compile(
+    rf"(.+?)被(.+?)(?:给?({_HAPPENED})了?|((?:任命|称|选|视|评|列|命名|提名|用)[为作].+))"
+)
+_MADE = re.compile(
+    r"(.+?)是?由(?!于)(.+?)(执导|导演|创作|编写|撰写|设计|建造|制作|开发|发明|创立|创办|创建|出版|发行|主演)的?"
+)
+
+
+def voice(text: Text, rng: Random) -> str | None:
+    return text.pick(rewrites(text, (_each_clause,)), rng)
+
+
+def _each_clause(sentence: str) -> Iterator[str]:
+    parts = clauses_of(sentence)
+    for at, part in enumerate(parts):
+        changed = list(_request(part))
+        # A new subject would also become that of a following clause that has none.
+        following = parts[at + 1] if at + 1 < len(parts) else "请"
+        if re.match("请|怎么|麻烦|为什么|能", following) or (
+            clause_of(following) and not THIRD_PERSON.search(following)
+        ):
+            changed += _event(part)
+        for new in changed:
+            yield comma_of(sentence).join([*parts[:at], new, *parts[at + 1 :]])
+
+
+def _request(clause: str) -> Iterator[str]:
+    """请取消我的订单 ↔ 请把我的订单取消掉."""
+    if (
+        (found := _ORDER.fullmatch(clause))
+        and is_noun_phrase(found[4])
+        and not _ORDER.search(found[4])
+    ):
+        asking, source, verb, thing, particle = found.groups("")
+        yield f"{asking}把{thing}{source}{_WITH_RESULT[verb]}{particle}"
+    elif (found := _DELIVERY.fullmatch(clause)) and is_noun_phrase(found[3]) and "的" in found[3]:
+        yield f"{found[1]}把{found[3]}{found[2]}{found[4]}"
+    elif (found := _DISPOSAL.fullmatch(clause)) and is_noun_phrase(found[2]):
+        asking, thing, source, verb, particle = found.groups("")
+        yield f"{asking}{source}{verb}{thing}{particle}"
+
+
+def _event(clause: str) -> Iterator[str]:
+    """银行把我的卡冻结了 ↔ 我的卡被银行冻结了."""
+    if (found := _SUFFERED.fullmatch(clause)) and _are_parties(found[2], found[1]):
+        yield f"{found[2]}把{found[1]}{found[3] + '了' if found[3] else found[4]}"
+    elif (found := _MADE.fullmatch(clause)) and _are_parties(found[2], found[1]):
+        yield f"{found[2]}{found[3]}了{found[1]}"
+    elif found := _DEED.fullmatch(clause):
+        thing, verb = found[2] or found[5], found[3] or found[4]
+        is_definite = found[2] or not re.search(r"[\d两三四五六七八九十百千钱]", thing)
+        if is_definite and _are_parties(found[1], thing) and not THIRD_PERSON.search(thing):
+            yield f"{thing}被{found[1]}{verb}了"
+
+
+def _are_parties(doer: str, thing: str) -> bool:
+    return "自己" not in thing and all(map(_is_party, (doer, thing)))
+
+
+def _is_party(part: str) -> bool:
+    if PRONOUN.fullmatch(part) or re.fullmatch(
+        "《[^《》]+》|[^的在于，]{1,6}(?:·[^的在于了是]{1,6})+", part
+    ):
+        return True
+    is_timed = any(word.tag == "t" for word in words_of(part)) or re.search(r"\d ?[年月]", part)
+    return len(part) > 1 and is_noun_phrase(part) and not is_predicate(part) and not is_timed
