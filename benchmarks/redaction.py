@@ -97,9 +97,9 @@ def chat_attributes(prompt: str) -> dict[str, object]:
 def time_spans(path: Path) -> None:
     articles = json.loads(path.read_bytes())["data"]
     prose = "\n".join(p["context"] for article in articles for p in article["paragraphs"]).encode()
-    redactor = Redactor()
 
     def redact(spans: list[dict[str, object]]) -> None:
+        redactor = Redactor()  # one that has not seen these texts
         for attributes in spans:
             redactor.span(SpanData("1" * 32, "2" * 16, None, "chat", 0, 1, dict(attributes)))
 

@@ -12,7 +12,7 @@ import orjson
 # bare: nothing but JSON. fenced: in a code fence. embedded: with other text around it.
 JsonForm = Literal["bare", "fenced", "embedded", "broken", "absent"]
 
-_FENCED = re.compile(r"```[A-Za-z0-9]*(.*?)```", re.DOTALL)
+_FENCED = re.compile(r"```[A-Za-z0-9]*(.*?)(?:```(?=[ \t\r]*\n)|(?:```)?\Z)", re.DOTALL)
 _OPENS_JSON = re.compile(r"""\{\s*["']|\A(?:```[A-Za-z0-9]*\s*)?(?:\{|\[\s*["'{\[])""")
 _WRAPPING = " \t\r\n\"'`*“”‘’「」『』【】[]()"
 _WORD_JOINS = re.compile(r"[\s_]+|(?<=[a-z])-(?=[a-z])")
@@ -41,7 +41,10 @@ class Quantity:
 
 def without_reasoning(output: str) -> str:
     """Return what follows a reasoning model's `<think>` block; nothing if it never closed."""
-    answer = output.rpartition("</think>")[2].strip()
+    answer = output.strip()
+    if not answer.startswith(("{", "[", "```")):
+        # Some chat templates write the opening tag themselves.
+        answer = answer.split("</think>", 1)[-1].lstrip()
     return "" if answer.startswith("<think>") else answer
 
 

@@ -1,16 +1,21 @@
 """Turn texts into vectors, with a local model or at the user's endpoint."""
 
 import asyncio
-import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_evals.comparators.settings import CompareSettings
+from morphtrace_evals.targets.endpoint import openai_endpoint
+from morphtrace_evals.targets.http import Http
+from morphtrace_evals.targets.model import CallFailed, OutOfQuota
+from morphtrace_evals.targets.secrets import Secrets
 
 Vectors = NDArray[np.float32]
 
@@ -18,6 +23,7 @@ _WAYS_OUT = (
     "In [compare], set embedding_model to a folder or embedding_url to your endpoint, "
     "set HF_ENDPOINT to a mirror, or choose another comparator"
 )
+_TIMEOUT_SECONDS = 60
 _RETRY_DELAYS = (0.5, 2.0, None)
 
 
@@ -47,53 +53,40 @@ class LocalEmbedder:
 
 class EndpointEmbedder:
     def __init__(self, base_url: str, model: str, key_variable: str | None) -> None:
-        if key_variable and not os.environ.get(key_variable):
-            raise MorphtraceError(
-                f"[compare] embedding_key_env names {key_variable}, which is not set. Set it."
-            )
-        self._url = base_url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._endpoint = openai_endpoint("/embeddings", base_url, key_variable)
         self._model = model
-        self._headers = (
-            {"Authorization": f"Bearer {os.environ[key_variable]}"} if key_variable else {}
-        )
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
-        import aiohttp
-
         for delay in _RETRY_DELAYS:
             try:
-                return await self._post(texts)
-            except aiohttp.ClientResponseError as error:
-                cause = f"it answered HTTP {error.status}"
-                if error.status < 500 and error.status != 429:
+                return _read_vectors(await self._post(texts), len(texts))
+            except (CallFailed, OutOfQuota) as error:
+                cause = Secrets(self._endpoint.secrets).hide(str(error))[:300]
+                if delay is None or not (isinstance(error, CallFailed) and error.retry):
                     break
-            except (aiohttp.ClientError, asyncio.TimeoutError) as error:
-                cause = f"it did not answer ({type(error).__name__})"
-            except (KeyError, TypeError, ValueError):
-                cause = "its answer is not one embedding for each text"
-                break
-            await asyncio.sleep(delay or 0)
+                await asyncio.sleep(getattr(error, "wait", None) or delay)
         raise UnavailableError(
-            f"No embeddings from [compare] embedding_url: {cause}. "
-            "Check the URL, embedding_model and embedding_key_env."
+            f"No embeddings from {self._endpoint.shown}: {cause}. "
+            "Check embedding_url, embedding_model and embedding_key_env in [compare]."
         )
 
-    async def _post(self, texts: Sequence[str]) -> Vectors:
-        import aiohttp
+    async def _post(self, texts: Sequence[str]) -> bytes:
+        # A comparator has no end at which to close a connection, so each call has its own.
+        http = Http()
+        try:
+            body = {"model": self._model, "input": list(texts)}
+            return await http.post(self._endpoint, body, {}, _TIMEOUT_SECONDS)
+        finally:
+            await http.close()
 
-        body = {"model": self._model, "input": list(texts)}
-        timeout = aiohttp.ClientTimeout(total=60)
-        async with (
-            aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
-            session.post(self._url, json=body, headers=self._headers) as response,
-        ):
-            response.raise_for_status()
-            data = (await response.json(content_type=None))["data"]
-        rows = [item["embedding"] for item in sorted(data, key=lambda item: item["index"])]
-        vectors = np.array(rows, dtype=np.float32)
-        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.any(axis=1).all():
-            raise ValueError
-        return vectors
+
+def _read_vectors(content: bytes, count: int) -> Vectors:
+    with suppress(KeyError, TypeError, ValueError):
+        data = sorted(orjson.loads(content)["data"], key=lambda item: item["index"])
+        vectors = np.array([item["embedding"] for item in data], dtype=np.float32)
+        if vectors.ndim == 2 and len(vectors) == count and vectors.any(axis=1).all():
+            return vectors
+    raise CallFailed("the reply is not one embedding for each text")
 
 
 def _model_folder(model: str) -> Path:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ class SentenceEncoder:
             if (kind := self._config.get("model_type")) != "bert":
                 raise InputError(folder, None, cause=f"the model's type is {kind}", remedy=_REMEDY)
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-            file = safe_open(folder / "model.safetensors", framework="numpy")
+            file: Any = safe_open(folder / "model.safetensors", framework="numpy")
             # The word table is most of the file, and only the rows in use are read.
             self._words = file.get_slice(_WORD_TABLE)
             names = set(file.keys()) - {_WORD_TABLE}
@@ -94,4 +95,5 @@ class SentenceEncoder:
 
 def _gelu(x: Matrix) -> Matrix:
     # The tanh form: numpy has no erf.
-    return 0.5 * x * (1 + np.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
+    gate: Matrix = np.tanh(0.7978845608 * (x + 0.044715 * x * x * x))
+    return 0.5 * x * (1 + gate)

@@ -20,6 +20,7 @@ CHOICES = ("correct", "incorrect")
         ('{"a": "```json 2```"}', "bare", {"a": "```json 2```"}),
         ('{"a": "</think>"}', "bare", {"a": "</think>"}),
         ('Here:\n```json\n{"a": 1}\n```\nDone.', "fenced", {"a": 1}),
+        ('```\n{"a": "</think> ```1```"}\n```', "fenced", {"a": "</think> ```1```"}),
         ('Sure: {"a": {"b": 1}}. Done.', "embedded", {"a": {"b": 1}}),
         ('Found [{"a": 1}, {"a": 2}]', "embedded", [{"a": 1}, {"a": 2}]),
         ('<think>{"a": 0}?</think>{"a": 1}', "embedded", {"a": 1}),

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from morphtrace.redaction.findings import Finding
 
 SHORTEST_KEY = 19
-# Each is followed by a pattern of `_NAMED`.
-KEYWORDS = (b"key", b"token", b"secret", b"passw", b"bearer ")
 
 _PREFIX = re.compile(
     r"(?<![A-Za-z0-9])(?:sk[-_]|[rp]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|hf_|gsk_"
@@ -44,9 +43,14 @@ _SECRET_FIELD = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
+def _ends_as_secret(ending: str) -> bool:
+    return _SECRET_FIELD.search(ending) is not None
+
+
 def is_secret_field(name: str) -> bool:
     """Tell whether a field with this name holds a secret, whatever its value looks like."""
-    return _SECRET_FIELD.search(name[-24:]) is not None
+    return _ends_as_secret(name[-24:])
 
 
 def find_issued_keys(text: str, start: int, end: int) -> Iterator[Finding]:

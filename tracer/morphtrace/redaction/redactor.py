@@ -13,6 +13,7 @@ from morphtrace import schema
 from morphtrace.records import SpanData
 from morphtrace.redaction.fields import Role, role_of
 from morphtrace.redaction.findings import Detector
+from morphtrace.redaction.memory import CleanTexts
 from morphtrace.redaction.placeholders import PSEUDONYM, Tagger
 from morphtrace.redaction.text import TextRedactor
 
@@ -20,6 +21,8 @@ KEY_VARIABLE = "MORPHTRACE_REDACTION_KEY"
 DROPPED = "[dropped]"
 
 _ONE_WORD = re.compile(r"[A-Za-z0-9_.:-]{1,80}")
+_SHORT_VALUE = 200
+_LONG_AND_RECURRING = frozenset({schema.TOOL_DEFINITIONS, schema.SYSTEM_INSTRUCTIONS})
 _SMALLEST_PERSONAL_NUMBER = 1_000_000
 # In a sentence these digits could be an order number. As a user's id they are a phone number.
 _BARE_PHONE = re.compile(r"1?[2-9][0-9]{9}|0[0-9]{9,10}|[2-9][0-9]{10,12}")
@@ -49,6 +52,7 @@ class Redactor:
         self._names = TextRedactor(patterns, (), self._tagger) if detectors else self._text
         self._content = content
         self._last_resource: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self._known_clean = CleanTexts()
         self._logged_faults: set[type] = set()
 
     def span(self, span: SpanData) -> None:
@@ -94,28 +98,35 @@ class Redactor:
 
     def _redact_attributes(self, attributes: dict[str, Any], trace_id: str) -> list[str]:
         dropped = []
+        known_clean = self._known_clean
         for name, value in list(attributes.items()):
             kind = type(value)
-            if kind is float or (kind in (int, bool) and value < _SMALLEST_PERSONAL_NUMBER):
+            recurs = kind is str and (len(value) <= _SHORT_VALUE or name in _LONG_AND_RECURRING)
+            if recurs and (name, value) in known_clean:
+                continue
+            is_figure = kind is float or kind is bool or (kind is int and _is_count(name, value))
+            if is_figure and (name, "") in known_clean:
                 continue
             safe_name = DROPPED
             try:
-                role = role_of(name)
-                if role is Role.STRUCTURE and kind is str and _ONE_WORD.fullmatch(value):
-                    continue
                 safe_name = self._names.redact(name, "", trace_id)
-                redacted = self._attribute(name, role, value, trace_id)
+                redacted = value if is_figure else self._attribute(name, value, trace_id)
             except Exception as error:
                 self._log(error)
                 dropped.append(safe_name)
                 redacted = None
-            if redacted is None or safe_name is not name:
+            if redacted is None or safe_name != name:
                 del attributes[name]
+            elif is_figure or (recurs and redacted == value):
+                known_clean.remember(name, "" if is_figure else value)
             if redacted is not None:
                 attributes[safe_name] = redacted
         return dropped
 
-    def _attribute(self, name: str, role: Role, value: Any, trace_id: str) -> Any:
+    def _attribute(self, name: str, value: Any, trace_id: str) -> Any:
+        role = role_of(name)
+        if role is Role.STRUCTURE and isinstance(value, str) and _ONE_WORD.fullmatch(value):
+            return value
         if role is Role.IDENTITY and isinstance(value, str | int):
             pseudonym = self.user(str(value))
             return value if pseudonym == str(value) else pseudonym
@@ -177,6 +188,10 @@ class Redactor:
         if type(error) not in self._logged_faults:
             self._logged_faults.add(type(error))
             logger.warning("Redaction failed (%s): the content was dropped", type(error).__name__)
+
+
+def _is_count(name: str, value: int) -> bool:
+    return value < _SMALLEST_PERSONAL_NUMBER or name.startswith("gen_ai.")
 
 
 def _ids_and_scores(documents: Any) -> str:

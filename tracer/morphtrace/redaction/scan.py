@@ -19,6 +19,9 @@ _OUTLINE = bytes.maketrans(
 )
 _ENCODED_AT = re.compile(b"%40")  # faster here than `in`
 _DIGIT_RUN = re.compile(rb"0[0 ]{5,}0")
+# One pass finds both words, from their rare letter.
+_KEY_OR_TOKEN = re.compile(rb"k(?:ey|(en)(?<=token))(?![a-z])")
+_OTHER_KEYWORDS = (b"secret", b"passw", b"bearer ")
 _KEY_CHARACTERS = (ascii_letters + digits + "_-+/").encode()
 _WORDS = bytes(ord("w" if byte in _KEY_CHARACTERS else " ") for byte in range(256))
 _LONG_WORD = b"w" * credentials.SHORTEST_KEY
@@ -48,33 +51,36 @@ def scan(text: str) -> list[Finding]:
     found: list[Finding] = []
     if "@" in text:
         found += addresses.find_emails(text, "@")
-    if b"%" in outline and _ENCODED_AT.search(narrow):
+    if "%" in text and _ENCODED_AT.search(narrow):
         found += addresses.find_emails(text, "%40")
     if ":" in text:
         found += addresses.find_ipv6(text)
-    if b"0" in outline:
-        for run in _DIGIT_RUN.finditer(outline):
-            found += numbers.find_numbers(text, *run.span())
+    for run in _DIGIT_RUN.finditer(outline):
+        found += numbers.find_numbers(text, *run.span())
 
-    words = narrow.translate(_WORDS) + b" "
+    words = (narrow + b" ").translate(_WORDS)
     start = words.find(_LONG_WORD)
     while start >= 0:
         end = words.find(b" ", start)
         found += credentials.find_issued_keys(text, start, end)
         start = words.find(_LONG_WORD, end)
 
-    for keyword in credentials.KEYWORDS:
-        at = outline.find(keyword)
-        while at >= 0:
-            at = outline.find(keyword, _read_secret(text, at, found))
-    at = text.find("密")
-    while at >= 0:
-        at = text.find("密", _read_secret(text, at, found))
+    read_to = 0
+    for at in _keyword_positions(text, outline):
+        if at >= read_to:
+            secret, read_to = credentials.find_named_secret(text, at)
+            if secret:
+                found.append(secret)
     return found
 
 
-def _read_secret(text: str, at: int, found: list[Finding]) -> int:
-    secret, read_to = credentials.find_named_secret(text, at)
-    if secret:
-        found.append(secret)
-    return read_to
+def _keyword_positions(text: str, outline: bytes) -> list[int]:
+    positions = [hit.start() - (2 if hit[1] else 0) for hit in _KEY_OR_TOKEN.finditer(outline)]
+    for keyword in _OTHER_KEYWORDS:
+        at = outline.find(keyword)
+        while at >= 0:
+            positions.append(at)
+            at = outline.find(keyword, at + 1)
+    if "密" in text:
+        positions += [hit.start() for hit in re.finditer("密[码钥]", text)]
+    return sorted(positions)

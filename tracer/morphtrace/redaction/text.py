@@ -10,6 +10,7 @@ from morphtrace import schema
 from morphtrace.errors import MorphtraceError
 from morphtrace.redaction.credentials import is_secret_field
 from morphtrace.redaction.findings import Detector, Finding, without_overlaps
+from morphtrace.redaction.memory import CleanTexts
 from morphtrace.redaction.placeholders import PLACEHOLDER, Tagger, kind_name
 from morphtrace.redaction.scan import scan
 
@@ -21,8 +22,7 @@ _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?[0-9][0-9.eE+-]*|
 _STRUCTURAL_FIELDS = frozenset({"role", "type", "finish_reason"})
 _RUN_FIELDS = (schema.RUN_RESULT, schema.RUN_ITEM)  # their numbers are our own figures
 _FIELD_REACH = 32
-_REMEMBERED_LENGTH = 80
-_REMEMBERED_TEXTS = 4096
+_REMEMBERED_LENGTH = 48
 
 
 class TextRedactor:
@@ -33,8 +33,7 @@ class TextRedactor:
         self._detectors = tuple(detectors)
         self._has_own_rules = bool(patterns or detectors)
         self._tagger = tagger
-        # Model names, roles and the like come back on every span.
-        self._known_clean: set[tuple[str, str]] = set()
+        self._known_clean = CleanTexts()  # JSON keys, roles, span names
 
     def redact(self, text: str, field: str, trace_id: str) -> str:
         """`field` is the name that the text is stored under: "phone" says what digits are."""
@@ -42,10 +41,8 @@ class TextRedactor:
         if is_short and (field, text) in self._known_clean:
             return text
         redacted = self._redact(text, field, trace_id)
-        if is_short and redacted == text and len(field) <= _REMEMBERED_LENGTH:
-            if len(self._known_clean) >= _REMEMBERED_TEXTS:
-                self._known_clean.clear()
-            self._known_clean.add((field, text))
+        if is_short and redacted == text:
+            self._known_clean.remember(field, text)
         return redacted
 
     def _redact(self, text: str, field: str, trace_id: str) -> str:
