@@ -15,7 +15,7 @@ from morphtrace_app.server.writer import Writer
 from morphtrace_store.ingest import read_logs, read_traces
 from morphtrace_store.otlp.batch import Batch
 from morphtrace_store.otlp.compression import inflate
-from morphtrace_store.otlp.errors import MAX_BYTES, BadPayload, TooLarge
+from morphtrace_store.otlp.errors import MAX_BYTES, TooLarge
 
 UPLOAD_SECONDS = 60
 
@@ -69,12 +69,8 @@ class Receiver:
             return signal.read(inflate(bytes(received), encoding), self._redactor, json=json)
 
         try:
-            async for chunk in chunks:
-                self._admit(len(received), len(chunk))
-                received += chunk
+            await self._receive(chunks, received)
             batch = await self._writer.submit(read)
-        except BadPayload as fault:
-            raise Refusal.of(fault) from None
         finally:
             self._health.queued_bytes -= len(received)
             received.clear()  # a traceback would keep it until the next garbage collection
@@ -84,11 +80,13 @@ class Receiver:
         response: Message = signal.response(partial_success=partial if left_out else None)
         return response
 
-    def _admit(self, held: int, more: int) -> None:
-        if held + more > MAX_BYTES:
-            raise TooLarge
-        queued = self._health.queued_bytes
-        # A batch that is alone always fits, or it would be retried for ever.
-        if queued > held and queued + more > self._room_bytes:
-            raise Refusal(503, "too much is waiting to be written; retry shortly")
-        self._health.queued_bytes += more
+    async def _receive(self, chunks: AsyncIterable[bytes], received: bytearray) -> None:
+        async for chunk in chunks:
+            if len(received) + len(chunk) > MAX_BYTES:
+                raise Refusal.of(TooLarge())
+            queued = self._health.queued_bytes
+            # A batch that is alone always fits, or it would be retried for ever.
+            if queued > len(received) and queued + len(chunk) > self._room_bytes:
+                raise Refusal(503, "too much is waiting to be written; retry shortly")
+            self._health.queued_bytes += len(chunk)
+            received += chunk

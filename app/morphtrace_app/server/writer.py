@@ -15,6 +15,7 @@ from queue import Empty, SimpleQueue
 from morphtrace_app.server.health import Health
 from morphtrace_app.server.refusal import Refusal
 from morphtrace_store.otlp.batch import GROUP_BYTES, Batch
+from morphtrace_store.otlp.errors import BadPayload
 from morphtrace_store.protocol import Store
 
 _log = logging.getLogger(__name__)
@@ -74,6 +75,10 @@ class Writer:
             read, done = job
             try:
                 batch = read()
+            except BadPayload as fault:
+                # A new exception: this one's traceback would keep the inflated body in memory.
+                done.set_exception(Refusal.of(fault))
+                continue
             except Exception as error:
                 done.set_exception(error)
                 continue

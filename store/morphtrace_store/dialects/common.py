@@ -142,8 +142,19 @@ def move_step_content(span: SpanData, input_name: str, output_name: str) -> None
         move(span.attributes, {input_name: schema.TOOL_ARGUMENTS, output_name: schema.TOOL_RESULT})
         fill(span.attributes, {schema.TOOL_NAME: span.name})
     elif operation == "retrieval":
-        move(span.attributes, {input_name: schema.QUERY})
+        _move_text(span.attributes, input_name, schema.QUERY)
     elif span.parent_id is None:
-        move(
-            span.attributes, {input_name: schema.REQUEST_INPUT, output_name: schema.REQUEST_OUTPUT}
-        )
+        _move_text(span.attributes, input_name, schema.REQUEST_INPUT)
+        move(span.attributes, {output_name: schema.REQUEST_OUTPUT})
+
+
+def _move_text(attributes: Attributes, old: str, new: str) -> None:
+    """Move an input that is one text, however wrapped, such as `{"args": ["Hi"], "kwargs": {}}`."""
+    value = decoded(attributes.get(old))
+    while isinstance(value, (dict, list)):
+        items = value.values() if isinstance(value, dict) else value
+        given = [item for item in items if item not in ({}, [], None)]
+        value = given[0] if len(given) == 1 else None
+    if isinstance(value, str) and new not in attributes:
+        attributes[new] = value
+        del attributes[old]

@@ -2,7 +2,7 @@
 
 from morphtrace import schema
 from morphtrace.jsontext import as_text, decoded
-from morphtrace.records import SpanData
+from morphtrace.records import SpanData, SpanEvent
 from morphtrace_store.dialects import common, log_events
 from morphtrace_store.dialects.common import Attributes, fill, move
 
@@ -28,6 +28,20 @@ MARKERS = frozenset(
 def translate(span: SpanData) -> None:
     attributes = span.attributes
     move(attributes, _NAMES)
+    if isinstance(provider := attributes.get(schema.PROVIDER), str):
+        attributes[schema.PROVIDER] = provider.lower()
+    if attributes.get("gen_ai.openai.request.response_format") == "json_object":
+        common.fill_request(attributes, {"response_format": {"type": "json_object"}})
+    others = _take_events(span)
+    _whole_prompt(attributes)
+    if schema.INPUT_MESSAGES in attributes:
+        fill(attributes, {schema.OPERATION: "chat"})
+    span.events = others
+
+
+def _take_events(span: SpanData) -> list[SpanEvent]:
+    """Add the messages in a span's events to its attributes, and return its other events."""
+    attributes = span.attributes
     told: list[Attributes] = []
     others = []
     for event in span.events:
@@ -47,10 +61,7 @@ def translate(span: SpanData) -> None:
         told += [log_events.translate(item["event.name"], None, item) for item in listed]
         del attributes["events"]
     fill(attributes, log_events.join(told))
-    _whole_prompt(attributes)
-    if schema.INPUT_MESSAGES in attributes:
-        fill(attributes, {schema.OPERATION: "chat"})
-    span.events = others
+    return others
 
 
 def _whole_prompt(attributes: Attributes) -> None:

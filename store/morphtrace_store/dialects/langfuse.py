@@ -67,6 +67,8 @@ def _request(attributes: Attributes) -> None:
     body = common.chat_parameters(decoded(attributes.get(f"{_PREFIX}model.parameters")))
     if body.keys() >= _INVENTED.keys() - {"max_tokens"}:
         body = {name: value for name, value in body.items() if _INVENTED.get(name) != value}
+    if isinstance(wanted := decoded(attributes.get(f"{_PREFIX}metadata.response_format")), dict):
+        body["response_format"] = wanted
     given = decoded(attributes.get(_INPUT))
     if isinstance(given, dict) and common.is_conversation(given.get("messages")):
         body |= common.chat_parameters(given) | {"messages": given["messages"]}

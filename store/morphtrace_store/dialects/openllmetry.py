@@ -10,6 +10,7 @@ from morphtrace_store.dialects.common import Attributes, fill, move, take_list
 
 _USER = "traceloop.association.properties.user_id"
 _API_BASE = "gen_ai.openai.api_base"
+_OUTPUT_SCHEMA = "gen_ai.request.structured_output_schema"
 
 MARKERS = frozenset(
     [
@@ -57,6 +58,9 @@ def translate(span: SpanData) -> None:
         fill(attributes, {schema.SERVER_ADDRESS: base.hostname, schema.SERVER_PORT: base.port})
     _numbered_content(attributes)
     common.flatten_tools(attributes)
+    if isinstance(shape := decoded(attributes.get(_OUTPUT_SCHEMA)), dict):
+        wanted = {"type": "json_schema", "json_schema": {"name": "output", "schema": shape}}
+        common.fill_request(attributes, {"response_format": wanted})
     common.move_step_content(span, "traceloop.entity.input", "traceloop.entity.output")
     common.fill_first_chunk(span, common.first_event_ns(span, *_CHUNK_EVENTS))
     # There is an empty event for each chunk of a stream; only the first one's time says anything.

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from morphtrace.records import SpanData
+from morphtrace_store.otlp.errors import MAX_RECORDS, MAX_STORED_BYTES, TooLarge
 from morphtrace_store.records import LogEvent
 
 # Batches are written together up to this size: past it, an insert's fixed cost no longer shows.
@@ -23,7 +24,15 @@ class Batch:
     events: list[LogEvent] = field(default_factory=list)
     rejected: Counter[str] = field(default_factory=Counter)  # invalid, by reason
     skipped: Counter[str] = field(default_factory=Counter)  # valid, but of a kind not stored
-    size: int = 0  # of the payload, in bytes after decompression
+    size: int = 0  # about how many bytes it will be as rows
+
+    def expect(self, records: int, shared_bytes: int = 0) -> None:
+        """Account for records that are about to be read, before they take any memory."""
+        self.size += records * shared_bytes
+        if len(self.spans) + len(self.events) + records > MAX_RECORDS:
+            raise TooLarge(f"{MAX_RECORDS:,} records")
+        if self.size > MAX_STORED_BYTES:
+            raise TooLarge(f"{MAX_STORED_BYTES >> 20} MiB, counting the resource with each span")
 
     def add_span(self, span: SpanData) -> None:
         if span.parent_id in ("", _NO_SPAN, span.span_id):

@@ -6,6 +6,9 @@ MAX_BYTES = 64 << 20
 MAX_DEPTH = 64
 # Two bytes on the wire can become a hundred in memory, so bytes alone do not bound it.
 MAX_ITEMS = 2_000_000
+MAX_RECORDS = 200_000
+# A resource is sent once, but stored with each of its spans.
+MAX_STORED_BYTES = 4 * MAX_BYTES
 
 
 class BadPayload(MorphtraceError):

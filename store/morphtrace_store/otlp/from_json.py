@@ -50,9 +50,12 @@ def decode_traces(document: dict[str, Any], size: int) -> Batch:
     with _as_bad_payload():
         for by_resource in _top_level(document, "resourceSpans"):
             resource = _attributes(by_resource.get("resource") or {})
+            resource_bytes = len(orjson.dumps(resource))
             for by_scope in _items(by_resource, "scopeSpans"):
                 scope = _text(by_scope.get("scope") or {}, "name")
-                for span in _items(by_scope, "spans"):
+                spans = _items(by_scope, "spans")
+                batch.expect(len(spans), resource_bytes + len(scope))
+                for span in spans:
                     batch.add_span(_span(span, resource, scope))
     return batch
 
@@ -62,7 +65,9 @@ def decode_logs(document: dict[str, Any], size: int) -> Batch:
     with _as_bad_payload():
         for by_resource in _top_level(document, "resourceLogs"):
             for by_scope in _items(by_resource, "scopeLogs"):
-                for record in _items(by_scope, "logRecords"):
+                records = _items(by_scope, "logRecords")
+                batch.expect(len(records))
+                for record in records:
                     batch.add_event(_log_event(record))
     return batch
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import orjson
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import Status, TracesData
@@ -25,8 +26,10 @@ def decode_traces(body: bytes) -> Batch:
     with _as_bad_payload("trace"):
         for by_resource in wire.parse(body, TracesData).resource_spans:
             resource = attributes.read(by_resource.resource.attributes)
+            resource_bytes = len(orjson.dumps(resource))
             for by_scope in by_resource.scope_spans:
                 scope = _text(by_scope.scope.name)
+                batch.expect(len(by_scope.spans), resource_bytes + len(scope))
                 for span in by_scope.spans:
                     batch.add_span(_span(span, attributes, resource, scope))
     return batch
@@ -38,6 +41,7 @@ def decode_logs(body: bytes) -> Batch:
     with _as_bad_payload("logs"):
         for by_resource in wire.parse(body, LogsData).resource_logs:
             for by_scope in by_resource.scope_logs:
+                batch.expect(len(by_scope.log_records))
                 for record in by_scope.log_records:
                     batch.add_event(_log_event(record, attributes))
     return batch

@@ -199,6 +199,14 @@ def test_a_bad_body_is_refused_in_bounded_memory_and_the_server_goes_on(open_ser
     send(span())
 
 
+def test_refused_bodies_do_not_pile_up_in_memory(open_server):
+    body, process = gzip.compress(b"\xff" * (60 << 20), 1), psutil.Process(open_server.process.pid)
+    before = process.memory_info().rss
+    for _ in range(8):
+        assert open_server.post("/v1/traces", body, JSON | GZIP).status == 400
+    assert process.memory_info().rss - before < 200 << 20
+
+
 def peak_mib(pid):
     if not psutil.LINUX:
         return psutil.Process(pid).memory_info().rss >> 20

@@ -35,7 +35,7 @@ def test_numbered_openllmetry_names():
     span = normalised(
         {
             "llm.request.type": "chat",
-            "gen_ai.system": "openai",
+            "gen_ai.system": "OpenAI",
             "gen_ai.prompt.0.role": "user",
             "gen_ai.prompt.0.content": "Where is it?",
             "gen_ai.prompt.1.role": "assistant",
@@ -108,6 +108,39 @@ def test_langfuse_usage_kinds_add_up_and_a_level_can_fail_a_span():
     names = (schema.INPUT_TOKENS, schema.CACHE_READ_TOKENS, schema.TEMPERATURE)
     assert [span.attributes[name] for name in names] == [907, 900, 1]
     assert (answer(span), span.error) == ('{"intent": "refund"}', "")
+
+
+@pytest.mark.parametrize(
+    ("recorded", "kind"),
+    [
+        ({"gen_ai.openai.request.response_format": "json_object"}, "json_object"),
+        (
+            {"llm.request.type": "chat", "gen_ai.request.structured_output_schema": "{}"},
+            "json_schema",
+        ),
+        (
+            {
+                "langfuse.observation.type": "generation",
+                "langfuse.observation.metadata.response_format": '{"type": "json_object"}',
+            },
+            "json_object",
+        ),
+    ],
+)
+def test_a_recorded_response_format_is_replayed(recorded, kind):
+    span = normalised({"gen_ai.prompt": "Answer in JSON"} | recorded)
+    assert chat_request(span.attributes)["response_format"]["type"] == kind
+
+
+@pytest.mark.parametrize(
+    ("recorded", "text"),
+    [('{"args": ["Hi"], "kwargs": {}}', "Hi"), ("Hi", "Hi"), ('{"args": ["Hi", "u1"]}', None)],
+)
+def test_a_decorated_functions_one_text_argument_is_the_requests_input(recorded, text):
+    attributes = normalised({"langfuse.observation.input": recorded}).attributes
+    assert attributes == (
+        {schema.REQUEST_INPUT: text} if text else {"langfuse.observation.input": recorded}
+    )
 
 
 def test_logfire_before_the_conventions():

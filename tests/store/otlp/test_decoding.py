@@ -13,6 +13,7 @@ from morphtrace_store.otlp.errors import (
     MAX_BYTES,
     MAX_DEPTH,
     MAX_ITEMS,
+    MAX_RECORDS,
     BadPayload,
     TooDeep,
     TooLarge,
@@ -130,6 +131,16 @@ def test_a_small_body_cannot_expand_to_millions_of_values():
         read_traces(field(1, field(2, b"\x12\x00" * (MAX_ITEMS + 1))), REDACTOR)
     with pytest.raises(TooLarge, match="values"):
         read_traces(b'{"resourceSpans":[' + b"{}," * 4_000_000 + b"{}]}", REDACTOR, json=True)
+
+
+def test_a_large_resource_cannot_be_multiplied_by_many_spans(read):
+    with pytest.raises(TooLarge, match="resource"):
+        read(traces(*[span()] * 300, service="x" * (1 << 20)))
+
+
+def test_the_number_of_spans_is_limited():
+    with pytest.raises(TooLarge, match="records"):
+        read_traces(field(1, field(2, b"\x12\x00" * (MAX_RECORDS + 1))), REDACTOR)
 
 
 @pytest.mark.parametrize(
