@@ -113,7 +113,7 @@ class AppProvider:
             return None
         kind = trace.SpanKind.CLIENT if is_client_call(attributes) else trace.SpanKind.INTERNAL
         # Nothing is redacted yet, so the sampler sees no attribute that can hold content.
-        safe = {k: attributes[k] for k in (schema.OPERATION, schema.PROVIDER) if k in attributes}
+        safe = {key: value for key, value in attributes.items() if key == schema.OPERATION}
         twin: trace.Span = self._tracer.start_span(name, current, kind, safe, start_time=start_ns)
         ids, parent = twin.get_span_context(), trace.get_current_span(current).get_span_context()
         return twin if ids.is_valid and ids.span_id != parent.span_id else None
@@ -132,9 +132,17 @@ class AppProvider:
         return self._shares_endpoint
 
 
+def has_app_provider() -> bool:
+    # The public getter reads the environment each time, which is slow beside the rest of a span.
+    return getattr(trace, "_TRACER_PROVIDER", True) is not None
+
+
 def app_provider() -> AppProvider | None:
     """The app's global provider, which it may set before or after `init`."""
     global _joined
+    if not has_app_provider():
+        _joined = None
+        return None
     provider, config = trace.get_tracer_provider(), runtime.config
     if config is None or type(provider) in (trace.ProxyTracerProvider, trace.NoOpTracerProvider):
         _joined = None

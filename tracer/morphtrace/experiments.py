@@ -80,9 +80,9 @@ def feedback(trace_id: str, kind: schema.FeedbackKind, *, comment: str | None = 
         schema.FEEDBACK_COMMENT: comment,
         schema.RUN_ID: run_id_of(current),
     }
-    span = Span("feedback", present(attributes), time.time_ns())
+    span = Span("feedback", present(attributes), time.time_ns(), runtime.config)
     span.trace_id, span.span_id = int(trace_id, 16), new_id(64)
     capture = scope_of(current).capture
-    span.config, span.captured = runtime.config, capture.spans if capture else None
+    span.captured = capture.spans if capture else None
     span.recording = bool(span.config or capture)
     span.end(span.start_ns)

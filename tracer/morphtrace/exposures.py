@@ -11,7 +11,7 @@ from morphtrace.span import Span
 
 _MOST_WAITING = 32
 # Exposures made before a request opened. The next span in this thread or task takes them.
-_waiting: ContextVar[tuple[dict[str, Any], ...]] = ContextVar("morphtrace.exposures", default=())
+waiting: ContextVar[tuple[dict[str, Any], ...]] = ContextVar("morphtrace.exposures", default=())
 
 
 @guarded
@@ -30,14 +30,14 @@ def record(experiment: str, arm: str, user: str | None, weights: str | None = No
     if span := scope.request or scope.span:
         _attach(span, exposure)
     else:
-        others = [each for each in _waiting.get() if each[schema.EXPERIMENT] != experiment]
-        _waiting.set((*others[-_MOST_WAITING:], exposure))
+        others = [each for each in waiting.get() if each[schema.EXPERIMENT] != experiment]
+        waiting.set((*others[-_MOST_WAITING:], exposure))
 
 
 def attach_waiting(span: Span) -> None:
-    if waiting := _waiting.get():
-        _waiting.set(())
-        for exposure in waiting:
+    if exposures := waiting.get():
+        waiting.set(())
+        for exposure in exposures:
             user = span.attributes.get(schema.USER)
             if user is None or exposure.get(schema.USER, user) == user:
                 _attach(span, exposure)

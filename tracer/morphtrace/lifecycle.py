@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import get_args
 
+from opentelemetry import trace
+
 from morphtrace import bridge, diagnostics, integrations, streams
 from morphtrace.config import Protocol, is_disabled, read_config
 from morphtrace.errors import MorphtraceError
@@ -39,6 +41,7 @@ def init(
         raise MorphtraceError("Export over gRPC needs grpcio. Install morphtrace-tracer[grpc].")
     if config != runtime.config:
         runtime.start(config)
+    trace.get_tracer_provider()  # loads one that the environment names
     bridge.app_provider()
     integrations.install()
 

@@ -14,15 +14,19 @@ from morphtrace.jsontext import without_surrogates
 from morphtrace.records import SpanData, SpanEvent
 
 _ONE_BYTE = [bytes([number]) for number in range(128)]
+_TWO_BYTES = struct.Struct("BB").pack
 _TIMES = struct.Struct("<BQBQ").pack
 _INTERNAL, _CLIENT = b"\x30\x01", b"\x30\x03"
 _CLIENT_OPERATIONS = frozenset(schema.KIND_BY_OPERATION) - {"execute_tool"}
 _CACHED_CHARACTERS = 64
+_NUMBERS = (int, float, bool)
 
 
 def _varint(number: int) -> bytes:
     if number < 128:
         return _ONE_BYTE[number]
+    if number < 1 << 14:
+        return _TWO_BYTES(number & 127 | 128, number >> 7)
     return bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
@@ -55,8 +59,16 @@ def _any_value(value: object) -> bytes:
     return b"" if value is None else _text(b"\x0a", str(value))
 
 
+@lru_cache(maxsize=2048, typed=True)
+def _key(key: object) -> bytes:
+    return _text(b"\x0a", str(key)) + b"\x12"
+
+
 def _attribute(tag: bytes, key: object, value: object) -> bytes:
-    return _field(tag, _text(b"\x0a", str(key)) + _field(b"\x12", _any_value(value)))
+    named, encoded = _key(key), _any_value(value)
+    length = _varint(len(encoded))
+    size = _varint(len(named) + len(length) + len(encoded))
+    return b"".join((tag, size, named, length, encoded))
 
 
 # Most attributes, such as the model's name, repeat from span to span.
@@ -67,8 +79,7 @@ def _attributes(tag: bytes, attributes: Mapping[str, Any]) -> bytes:
     return b"".join(
         [
             _short_attribute(tag, key, value)
-            if isinstance(value, (int, float))
-            or (isinstance(value, str) and len(value) <= _CACHED_CHARACTERS)
+            if (len(value) <= _CACHED_CHARACTERS if type(value) is str else type(value) in _NUMBERS)
             else _attribute(tag, key, value)
             for key, value in attributes.items()
         ]
@@ -87,9 +98,8 @@ def is_client_call(attributes: Mapping[str, Any]) -> bool:
 
 def _span(span: SpanData) -> bytes:
     fields = [
-        _field(b"\x0a", bytes.fromhex(span.trace_id)),
-        _field(b"\x12", bytes.fromhex(span.span_id)),
-        _field(b"\x22", bytes.fromhex(span.parent_id)) if span.parent_id else b"",
+        bytes.fromhex(f"0a10{span.trace_id:0>32.32}1208{span.span_id:0>16.16}"),
+        bytes.fromhex(f"2208{span.parent_id:0>16.16}") if span.parent_id else b"",
         _text(b"\x2a", span.name),
         _CLIENT if is_client_call(span.attributes) else _INTERNAL,
         _TIMES(0x39, span.start_ns, 0x41, span.end_ns),
@@ -121,11 +131,14 @@ class Batch:
         self.size += len(encoded)
 
     def body(self) -> bytes:
-        groups = []
+        pieces: list[bytes] = []
         for (resource, scope), spans in self._groups.items():
-            scope_spans = b"".join([_field(b"\x0a", _text(b"\x0a", scope)), *spans])
-            groups.append(_field(b"\x0a", _field(b"\x0a", resource) + _field(b"\x12", scope_spans)))
-        return b"".join(groups)
+            # Lengths are worked out first, so that the spans are copied only once.
+            spans_size = sum(map(len, spans))
+            named = _field(b"\x0a", _text(b"\x0a", scope))
+            head = _field(b"\x0a", resource) + b"\x12" + _varint(len(named) + spans_size) + named
+            pieces += (b"\x0a", _varint(len(head) + spans_size), head, *spans)
+        return b"".join(pieces)
 
 
 def encode_spans(spans: Iterable[SpanData]) -> bytes:

@@ -5,15 +5,14 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from morphtrace import streams
 from morphtrace.config import Config, variable
+from morphtrace.export.parcels import SpanMaker
 from morphtrace.export.pipeline import Pipeline
 from morphtrace.export.sender import no_fork
-from morphtrace.records import SpanData
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace.sampling import Sampler
@@ -52,7 +51,7 @@ class Runtime:
                     self._watch_worker_exit()
         return self._pipeline
 
-    def submit(self, make: Callable[[], SpanData], content_bytes: int) -> None:
+    def submit(self, make: SpanMaker, content_bytes: int) -> None:
         if pipeline := self._pipeline or self.pipeline():
             pipeline.submit(make, content_bytes)
 

@@ -22,7 +22,6 @@ class Span(trace.Span):
     """It is an OpenTelemetry span, so other tracers can nest under it and add to it."""
 
     recording = True
-    config: Config | None = None
     error: str | None = None
     end_ns = 0
     trace_state: TraceState | None = None
@@ -34,8 +33,11 @@ class Span(trace.Span):
     wraps_traced_call = False
     _context: SpanContext | None = None
 
-    def __init__(self, name: str, attributes: dict[str, Any], start_ns: int) -> None:
+    def __init__(
+        self, name: str, attributes: dict[str, Any], start_ns: int, config: Config | None
+    ) -> None:
         self.name = name
+        self.config = config
         self.attributes = attributes
         self.start_ns = start_ns
         self.trace_id = self.span_id = self.parent_id = 0
@@ -114,14 +116,14 @@ class Span(trace.Span):
         size = self.held_bytes + sum([len(v) for v in self.attributes.values() if type(v) is str])
         if self.twin is not None:
             # Now, since the app may flush or shut down its provider as soon as this returns.
-            data = self._prepared()
+            data = self.prepared()
             if self.exported_here:
                 runtime.submit(lambda: data, size)
             bridge.end_twin(self.twin, data)
         elif self.exported_here:
-            runtime.submit(self._prepared, size)
+            runtime.submit(self.prepared, size)
 
-    def _prepared(self) -> SpanData:
+    def prepared(self) -> SpanData:
         assert self.config  # a span that records outside a replay has one
         return prepare(self._data(), self.config)
 

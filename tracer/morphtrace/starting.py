@@ -5,11 +5,12 @@ import random
 import time
 from typing import Any
 
-from opentelemetry import trace
+from opentelemetry import context, trace
 from opentelemetry.context import Context
 from opentelemetry.trace import SpanContext
 
 from morphtrace import bridge, exposures, schema
+from morphtrace.config import Config
 from morphtrace.runtime import runtime
 from morphtrace.scope import Scope, run_id_of, scope_of
 from morphtrace.span import Span
@@ -24,8 +25,10 @@ def new_id(bits: int) -> int:
     return _random.getrandbits(bits) or 1
 
 
-def is_tracing(current: Context) -> bool:
-    return runtime.config is not None or scope_of(current).capture is not None
+def should_trace() -> bool:
+    current = context.get_current()
+    tracing = runtime.config is not None or scope_of(current).capture is not None
+    return tracing and not current.get(context._SUPPRESS_INSTRUMENTATION_KEY)
 
 
 def start_span(
@@ -38,11 +41,8 @@ def start_span(
 ) -> Span:
     """Start a span under `current`, without making it the current one."""
     scope = scope_of(current)
-    span = Span(name, attributes, start_ns or time.time_ns())
-    span.config = runtime.config
-    _inherit(attributes, scope, model_call)
-    if run_id := run_id_of(current):
-        attributes[schema.RUN_ID] = run_id
+    span = Span(name, attributes, start_ns or time.time_ns(), runtime.config)
+    run_id = _inherit(attributes, current, model_call)
     if scope.capture is not None:
         span.captured = scope.capture.spans
         span.trace_id, span.span_id = scope.capture.trace_id, new_id(64)
@@ -56,14 +56,38 @@ def start_span(
     return span
 
 
-def _inherit(attributes: dict[str, Any], scope: Scope, model_call: bool) -> None:
+def can_start_late(current: Context, scope: Scope) -> bool:
+    """Whether nobody would notice if a model call's span were made later, on another thread."""
+    return (
+        scope.capture is None
+        and not bridge.has_app_provider()
+        and type(trace.get_current_span(current)) in (Span, trace.NonRecordingSpan)
+        and not exposures.waiting.get()
+    )
+
+
+def start_late(
+    name: str, attributes: dict[str, Any], current: Context, start_ns: int, config: Config
+) -> Span:
+    span = Span(name, attributes, start_ns, config)
+    _inherit(attributes, current, model_call=True)
+    _place(span, current)
+    return span
+
+
+def _inherit(attributes: dict[str, Any], current: Context, model_call: bool) -> str | None:
+    """Add what the enclosing blocks say. Returns the run's id, in a replay."""
+    scope = scope_of(current)
     if scope.user is not None:
         attributes.setdefault(schema.USER, scope.user)
     if scope.conversation is not None:
         attributes.setdefault(schema.CONVERSATION, scope.conversation)
-    if model_call:
+    if model_call and attributes[schema.OPERATION] != "embeddings":
         attributes.update(scope.prompt)
         attributes.update(scope.final_context)
+    if run_id := run_id_of(current):
+        attributes[schema.RUN_ID] = run_id
+    return run_id
 
 
 def _take_ids(span: Span, ids: SpanContext, parent: SpanContext | None) -> None:

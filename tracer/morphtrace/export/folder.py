@@ -20,6 +20,7 @@ class Folder:
         self._used = 0
         self._measured_at = float("-inf")
         self._listed: list[Path] = []
+        self._list_at = 0.0  # when to look for files that other processes left
 
     def write(self, parcel: Parcel) -> bool:
         size = max(len(parcel.body), _BLOCK_BYTES)
@@ -37,12 +38,15 @@ class Folder:
             drop(parcel.spans, f"cannot write in {self._path}: {error.strerror}")
             return False
         self._used += size
+        self._list_at = 0
         return True
 
     def take(self) -> Parcel | None:
         """Remove and return the oldest batch."""
-        with suppress(OSError):
-            self._listed = self._listed or sorted(self._path.glob(f"*{SPOOL_SUFFIX}"), reverse=True)
+        if not self._listed and time.monotonic() >= self._list_at:
+            with suppress(OSError):
+                self._listed = sorted(self._path.glob(f"*{SPOOL_SUFFIX}"), reverse=True)
+            self._list_at = 0 if self._listed else time.monotonic() + _REMEASURE_SECONDS
         while self._listed:
             path = self._listed.pop()
             # Whoever removes the file owns it, so two processes never both send it.

@@ -7,6 +7,8 @@ from morphtrace.diagnostics import drop, fault
 from morphtrace.otlp import Batch
 from morphtrace.records import SpanData
 
+SpanMaker = Callable[[], SpanData | None]  # None: sampling left it out
+
 _BATCH_BYTES = 1 << 20
 
 
@@ -16,12 +18,13 @@ class Parcel:
     spans: int
 
 
-def pack(makers: Iterable[Callable[[], SpanData]], most_spans: int) -> Iterator[Parcel]:
+def pack(makers: Iterable[SpanMaker], most_spans: int) -> Iterator[Parcel]:
     """Make each span and batch them. A span that fails is dropped alone."""
     batch = Batch()
     for make in makers:
         try:
-            batch.add(make())
+            if span := make():
+                batch.add(span)
         except Exception as error:
             fault(error)
             drop(1, "a span could not be encoded")

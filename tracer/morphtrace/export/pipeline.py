@@ -1,18 +1,18 @@
 """The queue between the app's threads and the thread that maps, redacts and encodes spans."""
 
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from morphtrace import streams
 from morphtrace.config import Config
 from morphtrace.diagnostics import drop, dropped, guarded
-from morphtrace.export.parcels import pack
+from morphtrace.export.parcels import SpanMaker, pack
 from morphtrace.export.sender import Sender, Spool, no_fork, start_thread
-from morphtrace.records import SpanData
 
 _SPAN_BYTES = 2000  # a span's fixed cost in memory, beside its content
 _WAKE_BYTES = 1 << 20
@@ -28,7 +28,7 @@ class Pipeline:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._queue: deque[tuple[Callable[[], SpanData], int]] = deque()
+        self._queue: deque[tuple[SpanMaker, int]] = deque()
         self._bytes = 0
         self._woken = False
         self._wake: SimpleQueue[threading.Event | None] = SimpleQueue()
@@ -37,7 +37,7 @@ class Pipeline:
         if not start_thread("morphtrace-encoder", self._run):
             self._closed = True
 
-    def submit(self, make: Callable[[], SpanData], content_bytes: int) -> None:
+    def submit(self, make: SpanMaker, content_bytes: int) -> None:
         if self._bytes > _FULL_BYTES:
             drop(1, "spans were made faster than they could be redacted")
             return
@@ -55,7 +55,15 @@ class Pipeline:
 
     def flush(self, seconds: float) -> bool:
         deadline, lost = time.monotonic() + seconds, dropped()
-        return self._encoded(seconds) and self._destination.wait(deadline) and dropped() == lost
+        # The caller is waiting anyway, so it encodes: that saves two switches between threads.
+        if not no_fork.acquire(timeout=seconds):
+            return False
+        try:
+            self._encode(deadline)
+        finally:
+            no_fork.release()
+        in_time = time.monotonic() < deadline
+        return in_time and self._destination.wait(deadline) and dropped() == lost
 
     def close(self) -> None:
         began = time.monotonic()
@@ -88,13 +96,15 @@ class Pipeline:
                 waiter.set()
 
     @guarded
-    def _encode(self) -> None:
-        for parcel in pack(self._queued(), self._config.batch_spans):
+    def _encode(self, deadline: float = math.inf) -> None:
+        for parcel in pack(self._queued(deadline), self._config.batch_spans):
             self._destination.put(parcel)
 
-    def _queued(self) -> Iterator[Callable[[], SpanData]]:
+    def _queued(self, deadline: float) -> Iterator[SpanMaker]:
         with suppress(IndexError):
             for _ in range(len(self._queue)):
+                if time.monotonic() > deadline:
+                    return
                 make, size = self._queue.popleft()
                 self._bytes -= size
                 yield make

@@ -6,30 +6,44 @@ The app's thread only keeps references to what was sent and received. It is read
 import time
 import weakref
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from opentelemetry import context
+from opentelemetry.context import Context
 
 from morphtrace import schema, streams
 from morphtrace.diagnostics import guarded
 from morphtrace.jsontext import decoded, dumps, loads
 from morphtrace.providers.api import Api
 from morphtrace.providers.parts import Json, present, text_of
+from morphtrace.records import SpanData
 from morphtrace.runtime import runtime
 from morphtrace.scope import scope_of
 from morphtrace.span import Span
-from morphtrace.starting import is_tracing, start_span
+from morphtrace.starting import can_start_late, start_late, start_span
 
 T = TypeVar("T")
 Reply = Json | list[Json] | None  # a body, or a stream's events
 
-
-def should_trace() -> bool:
-    current = context.get_current()
-    return is_tracing(current) and not current.get(context._SUPPRESS_INSTRUMENTATION_KEY)
+_PROVIDER_BY_CLASS = {
+    "Azure": "azure.ai.openai",
+    "Bedrock": "aws.bedrock",
+    "Vertex": "gcp.vertex_ai",
+}
+_PROVIDER_BY_HOST = {
+    "api.deepseek.com": "deepseek",
+    "api.groq.com": "groq",
+    "api.mistral.ai": "mistral_ai",
+    "api.perplexity.ai": "perplexity",
+    "api.x.ai": "x_ai",
+    "generativelanguage.googleapis.com": "gcp.gemini",
+}
 
 
 class Call:
+    """Without another tracer to agree with, even the span itself is made later."""
+
     span: Span | None = None
     url: Any = None
     body: bytes | str | None = None
@@ -39,33 +53,44 @@ class Call:
     left_ns = 0
     captured: object = None
     streaming = False
+    _context: Context | None = None
+    _end_ns = 0
     _readers = 0
 
-    def __init__(self, api: Api, provider: str, model: object) -> None:
-        self.api, self._provider = api, provider
-        self._model = model if isinstance(model, str) else None
+    def __init__(self, api: Api, client_class: type, model: object) -> None:
+        self.api, self._client_class, self._model = api, client_class, model
+        self._config = runtime.config
         self._start_ns = time.time_ns()
 
-    @guarded
     def begin(self) -> None:
-        """Start the span. As late as possible, since an SDK may start one of its own first."""
-        if self.span is not None:
+        """The request is being sent. Only now is it known if the SDK has a span of its own."""
+        if self._context is not None:
             return
-        operation, current = self.api.operation, context.get_current()
-        attributes = {schema.OPERATION: operation, schema.PROVIDER: self._provider}
-        if self._model:
-            attributes[schema.REQUEST_MODEL] = self._model
-        name = f"{operation} {self._model}" if self._model else operation
-        self.span = start_span(name, attributes, current, start_ns=self._start_ns, model_call=True)
-        if operation == "embeddings":  # no prompt goes into one
-            for key in (*scope_of(current).prompt, *scope_of(current).final_context):
-                attributes.pop(key, None)
-        elif outer := scope_of(current).span:
-            outer.wraps_traced_call = True
+        self._context = current = context.get_current()
+        scope = scope_of(current)
+        if scope.span and self.api.operation != "embeddings":
+            scope.span.wraps_traced_call = True
+        if not can_start_late(current, scope):
+            self._start()
+
+    def _describe(self) -> tuple[str, Json]:
+        operation = self.api.operation
+        if not isinstance(self._model, str):
+            return operation, {schema.OPERATION: operation}
+        attributes = {schema.OPERATION: operation, schema.REQUEST_MODEL: self._model}
+        return f"{operation} {self._model}", attributes
+
+    @guarded
+    def _start(self) -> None:
+        if self.span is None and self._context is not None:
+            self.span = start_span(
+                *self._describe(), self._context, start_ns=self._start_ns, model_call=True
+            )
 
     def stay_open(self, holder: object) -> None:
         """The reply is still to be read, for as long as `holder` lives."""
         self.streaming = True
+        self._start()
         self.captured = self.span.captured if self.span else None
         streams.reading.add(self)
         weakref.finalize(holder, self._leave).atexit = False
@@ -87,18 +112,31 @@ class Call:
     def _leave(self) -> None:
         self.left_ns = self.left_ns or time.time_ns()
 
+    @guarded
     def end(self, error: BaseException | None = None) -> None:
+        if self._end_ns:
+            return
+        self._end_ns = (error is None and self.left_ns) or time.time_ns()
         streams.reading.discard(self)
-        self.begin()
-        span = self.span
-        if span is None or span.end_ns:
+        if error is not None:
+            self.begin()
+            self._start()
+        held_bytes = len(self.body or "") + self.reply_bytes
+        if (span := self.span) is None:
+            runtime.submit(self._late_span, held_bytes)
             return
         if error is not None:
             span.fail_with(error)
-        if span.recording:
-            span.complete = self._complete
-            span.held_bytes = len(self.body or "") + self.reply_bytes
-        span.end(self.left_ns if error is None else None)
+        span.complete, span.held_bytes = self._complete, held_bytes
+        self.span = None  # no cycle, so the bodies are freed as soon as the span is exported
+        span.end(self._end_ns)
+
+    def _late_span(self) -> SpanData | None:
+        if self._context is None or self._config is None:
+            return None
+        span = start_late(*self._describe(), self._context, self._start_ns, self._config)
+        span.end_ns, span.complete = max(self._end_ns, self._start_ns), self._complete
+        return span.prepared() if span.recording else None
 
     def _complete(self, span: Span) -> None:
         self._add_request(span)
@@ -107,8 +145,10 @@ class Call:
 
     @guarded
     def _add_request(self, span: Span) -> None:
-        if self.url is not None:
-            span.attributes[schema.SERVER_ADDRESS] = self.url.host
+        host = self.url.host if self.url else ""
+        span.attributes[schema.PROVIDER] = _provider(self._client_class, host, self.api.name)
+        if host:
+            span.attributes[schema.SERVER_ADDRESS] = host
             span.attributes[schema.SERVER_PORT] = self.url.port or _default_port(self.url)
         if self.body:
             span.attributes = {**self.api.request_attributes(loads(self.body)), **span.attributes}
@@ -129,6 +169,13 @@ class Call:
             span.attributes.update(self.api.response_attributes(reply))
             if schema.OUTPUT_TYPE in span.attributes and span.error is None:
                 _note_parsed(span.attributes)
+
+
+@lru_cache(maxsize=256)
+def _provider(client_class: type, host: str, api_name: str) -> str:
+    names = " ".join(kind.__name__ for kind in client_class.__mro__)
+    by_class = next((name for word, name in _PROVIDER_BY_CLASS.items() if word in names), None)
+    return by_class or _PROVIDER_BY_HOST.get(host) or api_name.partition(".")[0]
 
 
 def _default_port(url: Any) -> int:

@@ -9,11 +9,12 @@ from typing import Any
 from wrapt import ObjectProxy
 
 from morphtrace.diagnostics import guarded
-from morphtrace.integrations.call import Call, should_trace
+from morphtrace.integrations.call import Call
 from morphtrace.integrations.patching import Method, wrap
 from morphtrace.jsontext import dumps
 from morphtrace.providers import ollama_chat, ollama_embed, ollama_generate
 from morphtrace.providers.parts import Json
+from morphtrace.starting import should_trace
 
 _ROUTES = {
     "/api/chat": ollama_chat.API,
@@ -30,7 +31,7 @@ def _new_call(client: Any, args: tuple[Any, ...], body: Any) -> Call | None:
     api = _ROUTES.get(args[-1])
     if api is None or not should_trace():
         return None
-    call = Call(api, "ollama", body.get("model"))
+    call = Call(api, type(client), body.get("model"))
     call.url, call.body = client._client.base_url, dumps(body)
     call.begin()
     return call

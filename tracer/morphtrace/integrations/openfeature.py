@@ -6,10 +6,10 @@ from typing import Any
 
 from morphtrace import exposures
 from morphtrace.diagnostics import guarded
-from morphtrace.integrations.call import should_trace
 from morphtrace.integrations.patching import Method, wrap
 from morphtrace.jsontext import as_text
 from morphtrace.scope import scope_of
+from morphtrace.starting import should_trace
 
 _CONTEXT_POSITION = 3  # after the flag's type, key and default
 

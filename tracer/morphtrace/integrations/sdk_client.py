@@ -6,14 +6,14 @@ Every resource method, `parse` and `stream` helper and raw-response form ends in
 
 import time
 from contextvars import ContextVar
-from functools import lru_cache, partial
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from morphtrace.diagnostics import guarded
-from morphtrace.integrations.call import Call, should_trace
+from morphtrace.integrations.call import Call
 from morphtrace.integrations.patching import Method, wrap
 from morphtrace.integrations.wire import parse_reply, tap
 from morphtrace.jsontext import dumps
@@ -24,6 +24,7 @@ from morphtrace.providers import (
     openai_embeddings,
     openai_responses,
 )
+from morphtrace.starting import should_trace
 
 _ROUTES = {
     "/chat/completions": openai_chat.API,
@@ -32,29 +33,9 @@ _ROUTES = {
     "/responses": openai_responses.API,
     "/v1/messages": anthropic_messages.API,
 }
-_PROVIDER_BY_CLASS = {
-    "Azure": "azure.ai.openai",
-    "Bedrock": "aws.bedrock",
-    "Vertex": "gcp.vertex_ai",
-}
-_PROVIDER_BY_HOST = {
-    "api.deepseek.com": "deepseek",
-    "api.groq.com": "groq",
-    "api.mistral.ai": "mistral_ai",
-    "api.perplexity.ai": "perplexity",
-    "api.x.ai": "x_ai",
-    "generativelanguage.googleapis.com": "gcp.gemini",
-}
 
 _active: ContextVar[Call | None] = ContextVar("morphtrace.call", default=None)
 _call_of: WeakKeyDictionary[Any, Call] = WeakKeyDictionary()  # by HTTP response
-
-
-@lru_cache(maxsize=256)
-def _provider(client_class: type, host: str, api_name: str) -> str:
-    names = " ".join(kind.__name__ for kind in client_class.__mro__)
-    by_class = next((name for word, name in _PROVIDER_BY_CLASS.items() if word in names), None)
-    return by_class or _PROVIDER_BY_HOST.get(host) or api_name.partition(".")[0]
 
 
 @guarded
@@ -63,7 +44,7 @@ def _new_call(client: Any, options: Any) -> Call | None:
     if api is None or options.method.lower() != "post" or not should_trace():
         return None
     model = options.json_data.get("model") if isinstance(options.json_data, dict) else None
-    return Call(api, _provider(type(client), client.base_url.host, api.name), model)
+    return Call(api, type(client), model)
 
 
 @guarded
@@ -142,8 +123,6 @@ def _around_build_request(build: Method) -> Method:
 
 @guarded
 def _received(call: Call, response: Any, stream: bool) -> None:
-    if call.span is None or not call.span.recording:
-        return
     if response.is_closed:
         call.read_reply = partial(parse_reply, response.content)
         call.reply_bytes = len(response.content)

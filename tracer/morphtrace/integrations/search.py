@@ -8,10 +8,10 @@ from typing import Any
 from opentelemetry.context import Context
 
 from morphtrace.diagnostics import guarded
-from morphtrace.integrations.call import should_trace
 from morphtrace.integrations.patching import Method, wrap
 from morphtrace.rag import Retrieval
 from morphtrace.scope import Scope, scope_of
+from morphtrace.starting import should_trace
 
 
 class Search(Retrieval):

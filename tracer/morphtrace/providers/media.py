@@ -32,7 +32,12 @@ def without_media(value: Any, holder: str = "", bare: bool = False) -> Any:
             return _stub(url[1] or None, len(value) - url.end(), value)
         return _stub(None, len(value), value) if bare and _is_base64(value) else value
     if isinstance(value, list):
-        items = [without_media(item, holder, bare) for item in value]
+        items = [
+            item
+            if type(item) is str and not bare and item[:5] != "data:"
+            else without_media(item, holder, bare)
+            for item in value
+        ]
         return value if items == value else items
     if not isinstance(value, dict):
         return value
