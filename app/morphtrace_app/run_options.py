@@ -1,5 +1,7 @@
 """The options that `gate` and `eval` share. One that is left out falls back on the settings."""
 
+import atexit
+import gc
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -54,6 +56,10 @@ def takes_run_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_settings(**given: Any) -> None:
+        # Nearly all that a run makes is kept to the end, so looking for garbage finds little,
+        # and would take a sixth of a short run's CPU.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         from morphtrace_evals.runs.settings import RunSettings
         from morphtrace_evals.settings import load_settings
 

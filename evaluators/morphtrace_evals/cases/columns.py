@@ -84,6 +84,10 @@ def parse_case(row: dict[str, Any], label: str) -> Case:
         if not text.strip():
             raise RowFault("no message has the user's text", 'Add one with "role": "user"')
     expected = _structured(row.get(label))
+    if request and expected is None and row.get("request") is None:
+        *earlier, last = request["messages"]
+        if last["role"] == "assistant" and isinstance(last.get("content"), str):
+            request, expected = {"messages": earlier}, _structured(last["content"])  # training data
     return Case(
         id=_optional_text(row, "id") or "",
         input=text,

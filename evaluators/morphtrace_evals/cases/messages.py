@@ -78,7 +78,9 @@ def find_input(messages: Sequence[Message], text: str, chunks: Sequence[Chunk]) 
                 if not _cuts_a_word(parts[place.part], place)
                 and not any(_lies_in(place, chunk) for chunk in context)
             ]
-            if len(places) > 1 and len(text.encode()) < _DISTINCTIVE_BYTES:
+            # Where the context is not known, a second copy may be a passage that quotes the words.
+            is_repeated = context and len(text.encode()) >= _DISTINCTIVE_BYTES
+            if len(places) > 1 and not is_repeated:
                 return [max(reversed(places), key=lambda p: _apartness(parts[p.part], p))]
             if places:
                 return places

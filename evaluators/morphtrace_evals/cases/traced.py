@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from morphtrace import schema
 from morphtrace.errors import MorphtraceError
 from morphtrace.jsontext import decoded
 from morphtrace.rebuild import chat_request
+from morphtrace.records import Chunk
 from morphtrace.redaction import PLACEHOLDER
 from morphtrace_evals.cases.chunks import Chunks, traced_chunks
-from morphtrace_evals.cases.messages import find_chunks, find_input, last_user_text
+from morphtrace_evals.cases.messages import Message, find_chunks, find_input, last_user_text
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.cases.templates import is_filled_template, templated_inputs
 from morphtrace_evals.tables.rows import MAX_ROW_BYTES
@@ -150,11 +152,7 @@ def _built(
             "variables": decoded(call.attributes.get(schema.PROMPT_VARIABLES)),
         }
         earlier = [span for span in spans if span.start <= call.start and span is not call]
-        context = traced_chunks(span.attributes for span in (*earlier, call))[1] or ()
-        places = find_chunks(request["messages"], context)
-        chunks = tuple(
-            context[position] for position in sorted(places, key=lambda n: places[n][:3])
-        )
+        chunks = _sent_chunks([span.attributes for span in (*earlier, call)], request["messages"])
     encoded = orjson.dumps((text, request), option=orjson.OPT_SORT_KEYS)
     if 2 * len(encoded) > MAX_ROW_BYTES:  # the chunks' texts are in the case a second time
         raise _Skip(TOO_LARGE)
@@ -169,13 +167,23 @@ def _built(
     )
 
 
+def _sent_chunks(spans: list[dict[str, Any]], messages: list[Message]) -> Chunks:
+    """Return the context's chunks that are in the messages, in the order that they have there."""
+    context = traced_chunks(spans)[1] or ()
+    if not (places := find_chunks(messages, context)):
+        texts = [span[schema.CONTEXT_TEXT] for span in spans if schema.CONTEXT_TEXT in span]
+        context = tuple(Chunk("context", text=str(text)) for text in texts[-1:])
+        places = find_chunks(messages, context)
+    return tuple(context[position] for position in sorted(places, key=lambda n: places[n][:3]))
+
+
 def _identity(text: str, request: dict[str, Any] | None) -> str:
     """Equal for two requests that differ only in who sent them and in placeholders' tags."""
     sent = {name: value for name, value in (request or {}).items() if name not in _OF_THE_SENDER}
     encoded = orjson.dumps((text, sent), option=orjson.OPT_SORT_KEYS).decode()
     numbers: dict[str, int] = {}
 
-    def numbered(found: Any) -> str:
+    def numbered(found: re.Match[str]) -> str:
         return f"{found[0].rpartition('_')[0]}_{numbers.setdefault(found[0], len(numbers))}]"
 
     return hashlib.sha256(PLACEHOLDER.sub(numbered, encoded).encode()).hexdigest()[:12]

@@ -53,8 +53,12 @@ def estimate(planned: Iterable[tuple[Target, Call]]) -> Estimate:
     for model in read:
         # Priced by the mean call, since some models charge more for one long prompt.
         count = calls[model]
-        tokens = {"input_tokens": read[model] // count, "output_tokens": written[model] // count}
-        cost = cost_usd(model, **tokens, own=prices)
+        cost = cost_usd(
+            model,
+            input_tokens=read[model] // count,
+            output_tokens=written[model] // count,
+            own=prices,
+        )
         if cost is not None:
             costs.append(cost * count)
     total = sum(costs) if len(costs) == len(read) else None

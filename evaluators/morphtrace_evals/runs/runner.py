@@ -2,10 +2,9 @@
 
 import asyncio
 import hashlib
-import random
 import sys
 import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, closing, redirect_stdout
 from dataclasses import replace
@@ -20,6 +19,7 @@ from morphtrace.replay import own_tracing
 from morphtrace_evals.cases.texts import map_texts
 from morphtrace_evals.runs.file import RunFile, new_id
 from morphtrace_evals.runs.progress import Counts, show_progress
+from morphtrace_evals.runs.retry import Health, Tries
 from morphtrace_evals.runs.saved import parse_reply
 from morphtrace_evals.runs.settings import RunSettings
 from morphtrace_evals.runs.throttle import Throttle
@@ -29,11 +29,11 @@ from morphtrace_evals.targets.model import (
     Call,
     CallFailed,
     OutOfQuota,
-    Refused,
     Reply,
     Target,
 )
 from morphtrace_evals.targets.secrets import Secrets
+from morphtrace_evals.targets.threads import divert_late_prints
 
 if TYPE_CHECKING:
     from morphtrace_evals.runs.cache import Cache
@@ -41,11 +41,6 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-FIRST_BACKOFF_SECONDS = 0.25
-_LONGEST_BACKOFF_SECONDS = 30
-_RATE_LIMIT_RETRIES = 8
-# After this many failed calls in a row the target is down, and retries would only delay saying so.
-_FAILURES_WHEN_DOWN = 5
 _READ_AHEAD = 4
 _ERROR_CHARACTERS = 500
 
@@ -67,12 +62,11 @@ class Runner:
         self._exits = AsyncExitStack()
         self._identities: dict[Target, bytes] = {}
         self._asked: set[bytes] = set()
-        self._failures_in_a_row: Counter[Target] = Counter()
+        self._health: defaultdict[Target, Health] = defaultdict(Health)
         self._paid = 0
         self._flying = 0
         self._landed = asyncio.Event()
         self._stop_reason: str | None = None
-        self._jitter = random.Random()
 
     async def __aenter__(self) -> "Runner":
         if self.settings.cache:
@@ -80,6 +74,7 @@ class Runner:
 
             self._cache = self._exits.enter_context(closing(Cache()))
         self._exits.enter_context(own_tracing())
+        self._exits.callback(divert_late_prints)
         self._exits.enter_context(redirect_stdout(sys.stderr))  # a print must not spoil --json
         self._exits.push_async_callback(self._http.close)
         if self.settings.progress:
@@ -148,9 +143,8 @@ class Runner:
                     if take(started.popleft().result()):
                         return
                 # Work goes on past a slow item, but not far, since a stop would waste it.
-                for item in islice(
-                    waiting, min(window - running, window * _READ_AHEAD - len(started))
-                ):
+                room = min(window - running, window * _READ_AHEAD - len(started))
+                for item in islice(waiting, room):
                     started.append(asyncio.ensure_future(work(item)))
                     started[-1].add_done_callback(ended)
                     running += 1
@@ -174,14 +168,14 @@ class Runner:
         return digest.hex()
 
     async def _send(self, target: Target, request: dict[str, Any], attempt: Attempt) -> Reply:
-        errors = refusals = 0
+        health, tries = self._health[target], Tries(self.settings.retries)
         while True:
-            await self._take_turn(is_retry=errors + refusals > 0)
+            await self._take_turn(is_retry=tries.failed > 0)
             start_ns, sent_at = time.time_ns(), time.monotonic()
             try:
                 reply = await target.send(request, attempt)
                 self._throttle.speed_up()
-                self._failures_in_a_row[target] = 0
+                health.answered()
                 break
             except OutOfQuota as spent:
                 self._stop_reason = (
@@ -190,26 +184,16 @@ class Runner:
                 )
                 raise UnavailableError(self._stop_reason) from None
             except CallFailed as failed:
-                too_fast = isinstance(failed, Refused) and failed.too_fast
-                refusals += too_fast
-                errors += not too_fast
-                if too_fast:
+                if failed.too_fast:
                     self._paid -= 1
                     self._throttle.slow_down(sent_at)
-                if (
-                    not failed.retry
-                    or errors > self.settings.retries
-                    or refusals > _RATE_LIMIT_RETRIES
-                    or self._failures_in_a_row[target] >= _FAILURES_WHEN_DOWN
-                ):
-                    self._failures_in_a_row[target] += 1
+                wait = tries.wait_after(failed)
+                if wait is None or health.is_down():
+                    health.failures_in_a_row += 1
                     self.counts.failed += 1
                     reply = Reply(error=self._brief(failed), failure=failed.failure)
                     break
-                wait = failed.wait if isinstance(failed, Refused) else None
-                if wait is None:
-                    wait = self._backoff(errors + refusals)
-                if too_fast:
+                if failed.too_fast:
                     self._throttle.pause(wait)
             finally:
                 self._end_turn()
@@ -245,10 +229,6 @@ class Runner:
         self._flying -= 1
         self._landed.set()
         self._throttle.release()
-
-    def _backoff(self, tries: int) -> float:
-        longest = min(_LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** (tries - 1))
-        return self._jitter.uniform(longest / 2, longest)
 
     def _brief(self, error: Exception) -> str:
         """One short printable line. Keys go first, since the cut could halve one."""

@@ -67,7 +67,7 @@ def _write_workbook(path: Path, file: BinaryIO, rows: list[Mapping[str, Any]]) -
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, len(columns), 24)
-        table = [columns, *([row.get(name) for name in columns] for row in rows)]
+        table: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
         for line, cells in enumerate(table):
             for column, cell in enumerate(cells):
                 if isinstance(cell, str):

@@ -53,7 +53,7 @@ def _documents(path: Path) -> list[_Node]:
     stack: list[tuple[_Node, str | None]] = [(_Node(0), None)]
     anchors: dict[str | None, _Node] = {}
     for event in yaml.parse(rows.read_table(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > rows.MAX_DEPTH + 2:
                 raise rows.too_deep(path, line)

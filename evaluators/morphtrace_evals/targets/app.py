@@ -10,6 +10,7 @@ from morphtrace.replay import baggage
 from morphtrace_evals.cases.texts import map_texts
 from morphtrace_evals.targets.answers import app_reply
 from morphtrace_evals.targets.endpoint import endpoint, variable
+from morphtrace_evals.targets.http import load_client
 from morphtrace_evals.targets.model import Attempt, Call, CallFailed, Refused, Reply, root_span_id
 from morphtrace_evals.targets.prompt import fill
 from morphtrace_evals.targets.secrets import hide_by_name, secrets_among
@@ -26,6 +27,7 @@ class AppTarget:
         settings: TargetSettings,
         output_schema: Mapping[str, Any] | type[BaseModel] | None,
     ) -> None:
+        load_client()
         key = variable(settings.api_key_env) if settings.api_key_env else None
         self._endpoint = endpoint(f"[targets.{name}] url", url, key=key, headers=settings.headers)
         self._settings = settings

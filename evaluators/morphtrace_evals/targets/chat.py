@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from morphtrace.schema import RUN_ID
 from morphtrace_evals.targets.endpoint import Endpoint
-from morphtrace_evals.targets.http import error_text
+from morphtrace_evals.targets.http import error_text, load_client
 from morphtrace_evals.targets.model import Attempt, Call, CallFailed, Reply, ToolCall
 from morphtrace_evals.targets.prompt import prompted
 from morphtrace_evals.targets.secrets import hide_by_name, secrets_among
@@ -29,6 +29,7 @@ class ChatTarget:
         endpoint: Endpoint,
         output_schema: Mapping[str, Any] | type[BaseModel] | None = None,
     ) -> None:
+        load_client()
         self.name = name
         self.settings = settings
         self.endpoint = endpoint

@@ -5,18 +5,26 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-import aiohttp
 import orjson
-from yarl import URL
 
+from morphtrace.schema import Failure
 from morphtrace_evals.targets.endpoint import Endpoint
 from morphtrace_evals.targets.model import CallFailed, OutOfQuota, Refused
 
+if TYPE_CHECKING:
+    import aiohttp
+    from yarl import URL
+
 MAX_REPLY_BYTES = 64 << 20
 MAX_WAIT_SECONDS = 120
+
+
+def load_client() -> None:
+    """Import it only for a target that needs it, and before a call's latency would include that."""
+    import_module("aiohttp")
 
 
 class Http:
@@ -29,6 +37,8 @@ class Http:
     async def post(
         self, endpoint: Endpoint, body: Any, headers: Mapping[str, str], timeout: float
     ) -> bytes:
+        import aiohttp
+
         if self._session is None:
             # No cookies: one case's session must not colour the next one's answer.
             self._session = aiohttp.ClientSession(
@@ -60,16 +70,20 @@ class Http:
         if self._session is not None:
             await self._session.close()
 
-    def _route(self, address: str) -> tuple[URL, str | None]:
+    def _route(self, address: str) -> tuple["URL", str | None]:
         # aiohttp's own `trust_env` would look the proxy up on a thread for every call.
         if address not in self._routes:
+            from urllib.request import getproxies, proxy_bypass
+
+            from yarl import URL
+
             url = URL(address)
             direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.authority)
             self._routes[address] = url, None if direct else getproxies().get(url.scheme)
         return self._routes[address]
 
 
-async def _read(response: aiohttp.ClientResponse) -> bytes:
+async def _read(response: "aiohttp.ClientResponse") -> bytes:
     content = bytearray()
     while not response.content.at_eof():
         content += await response.content.readany()
@@ -89,7 +103,7 @@ def _failure(status: int, headers: Mapping[str, str], content: bytes) -> Excepti
         return Refused(message, wait=wait, too_fast=status == 429)
     if status < 400:
         return CallFailed(f"HTTP {status}: redirects are not followed; name the final address")
-    failure = "timeout" if status in (408, 504) else "other"
+    failure: Failure = "timeout" if status in (408, 504) else "other"
     return CallFailed(message, failure, retry=status in (408, 409) or status >= 500)
 
 

@@ -67,6 +67,8 @@ class Attempt:
 class CallFailed(Exception):
     """One try gave no answer."""
 
+    too_fast = False
+
     def __init__(self, message: str, failure: Failure = "other", *, retry: bool = False) -> None:
         super().__init__(message)
         self.failure = failure

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from morphtrace_evals.cases.columns import LABEL_COLUMNS
 from morphtrace_evals.cases.messages import (
     Message,
     find_chunks,
@@ -44,8 +46,9 @@ def prompted(settings: TargetSettings, call: Call) -> list[Message]:
 
     def rewritten(template: str, old: list[Message]) -> str:
         # The context stays frozen, even where it stood in the text that is replaced.
-        frozen = "" if has_context else _context_in(old, call)
-        return "\n\n".join(filter(None, (fill(template, call), frozen)))
+        text = fill(template, call)
+        kept = has_context or find_chunks([{"content": text}], call.chunks)
+        return "\n\n".join(filter(None, (text, "" if kept else _context_in(old, call))))
 
     if settings.system is not None:
         role = system[0]["role"] if system else "system"
@@ -66,14 +69,23 @@ def prompted(settings: TargetSettings, call: Call) -> list[Message]:
 
 
 def _values(call: Call) -> Mapping[str, Any]:
-    fields = call.case.fields
-    variables = fields.get("variables")
-    values = {**fields, **(variables if isinstance(variables, Mapping) else {})}
+    # A prompt that says "answer with {label}" must not be given the answer.
+    values = {name: v for name, v in call.case.fields.items() if name not in LABEL_COLUMNS}
+    if isinstance(variables := values.get("variables"), Mapping):
+        values |= {name: _with_chunks(value, call) for name, value in variables.items()}
     if call.case.chunks:
         in_request = call.case.request and _context_in(messages_for(call.case, call.variant), call)
         values["context"] = in_request or "\n\n".join(c.text or "" for c in call.chunks)
     repeats_input = {name for name, value in values.items() if value == call.case.input}
     return values | dict.fromkeys((*repeats_input, "input"), call.text)
+
+
+def _with_chunks(value: Any, call: Call) -> Any:
+    """A traced variable that holds the context follows a variant's chunks."""
+    if not (isinstance(value, str) and call.variant and call.variant.chunks):
+        return value
+    alone = replace(call.case, request={"messages": [{"role": "user", "content": value}]})
+    return messages_for(alone, call.variant)[0]["content"]
 
 
 def _context_in(messages: list[Message], call: Call) -> str:

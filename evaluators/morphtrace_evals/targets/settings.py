@@ -30,50 +30,70 @@ class TargetSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     model: str | None = Field(
-        None, description="The model. If unset: the traced one, else `OPENAI_MODEL`."
+        default=None, description="The model. If unset: the traced one, else `OPENAI_MODEL`."
     )
     base_url: str | None = Field(
-        None, description="An OpenAI-compatible server. If unset: `OPENAI_BASE_URL`."
+        default=None, description="An OpenAI-compatible server. If unset: `OPENAI_BASE_URL`."
     )
     api_key_env: str | None = Field(
-        None,
+        default=None,
         pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
         description="The name of the variable that holds the key. `OPENAI_API_KEY` is used "
         "unasked only for the server that `OPENAI_BASE_URL` names.",
     )
-    headers: dict[str, str] = Field({}, description="More headers. `${NAME}` reads a variable.")
-    system: str | None = Field(None, description="A system prompt, which replaces a traced one.")
+    headers: dict[str, str] = Field(
+        default={}, description="More headers. `${NAME}` reads a variable."
+    )
+    system: str | None = Field(
+        default=None, description="A system prompt, which replaces a traced one."
+    )
     prompt_file: str | None = Field(
-        None, description="A file with the system prompt, relative to the settings file."
+        default=None, description="A file with the system prompt, relative to the settings file."
     )
-    prompt_version: str | None = Field(None, description="Recorded with the run and its spans.")
+    prompt_version: str | None = Field(
+        default=None, description="Recorded with the run and its spans."
+    )
     template: str | None = Field(
-        None, description="The user's message, with `{input}` where the user's words go."
+        default=None, description="The user's message, with `{input}` where the user's words go."
     )
-    examples: tuple[Example, ...] = Field((), description="Turns that follow the system prompt.")
+    examples: tuple[Example, ...] = Field(
+        default=(), description="Turns that follow the system prompt."
+    )
     history: bool = Field(
-        True, description="Keep a traced request's turns before the user's message."
+        default=True, description="Keep a traced request's turns before the user's message."
     )
     parameters: dict[str, Any] = Field(
-        {}, description="Request parameters, such as `temperature`. Only those given are sent."
+        default={},
+        description="Request parameters, such as `temperature`. Only those given are sent.",
     )
-    extra_body: dict[str, Any] = Field({}, description="A server's own fields, such as `grammar`.")
-    omit: tuple[str, ...] = Field((), description="Traced parameters that are not to be sent.")
+    extra_body: dict[str, Any] = Field(
+        default={}, description="A server's own fields, such as `grammar`."
+    )
+    omit: tuple[str, ...] = Field(
+        default=(), description="Traced parameters that are not to be sent."
+    )
     output_schema: str | dict[str, Any] | None = Field(
-        None, description="A JSON Schema (a table or a file), or `py:module:PydanticModel`."
+        default=None, description="A JSON Schema (a table or a file), or `py:module:PydanticModel`."
     )
-    send_schema: bool = Field(True, description="Send the output schema as `response_format`.")
-    function: str | None = Field(None, description="A Python app, as `module:function`.")
-    url: str | None = Field(None, description="An app's own endpoint, which takes a JSON POST.")
+    send_schema: bool = Field(
+        default=True, description="Send the output schema as `response_format`."
+    )
+    function: str | None = Field(default=None, description="A Python app, as `module:function`.")
+    url: str | None = Field(
+        default=None, description="An app's own endpoint, which takes a JSON POST."
+    )
     body: dict[str, Any] = Field(
-        {"input": "{input}"}, description="What is posted to `url`; `{input}` is the user's words."
+        default={"input": "{input}"},
+        description="What is posted to `url`; `{input}` is the user's words.",
     )
     answer_path: str | None = Field(
-        None, description="Where the app's reply holds the answer, such as `data.0.text`."
+        default=None, description="Where the app's reply holds the answer, such as `data.0.text`."
     )
-    chunks_path: str | None = Field(None, description="Where the app's reply holds its chunks.")
+    chunks_path: str | None = Field(
+        default=None, description="Where the app's reply holds its chunks."
+    )
     arms: dict[str, str] = Field(
-        {}, description="The arm that `morphtrace.assign` gives the app, by experiment."
+        default={}, description="The arm that `morphtrace.assign` gives the app, by experiment."
     )
 
     @model_validator(mode="after")

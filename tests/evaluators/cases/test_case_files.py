@@ -196,6 +196,12 @@ def test_a_case_without_an_id_gets_a_hash_of_its_input_alone():
     assert other.id == cases_from_rows(["other"])[0].id
 
 
+def test_a_conversation_that_ends_with_the_answer_has_it_as_expected():
+    asked = [{"role": "system", "content": "Sort it."}, {"role": "user", "content": "Who pays?"}]
+    row = {"id": "a", "messages": [*asked, {"role": "assistant", "content": "FEE"}]}
+    assert cases_from_rows([row]) == [Case("a", "Who pays?", "FEE", {"messages": asked})]
+
+
 def test_a_category_is_a_label_only_where_nothing_else_can_be():
     def expected(*rows):
         return [case.expected for case in cases_from_rows(rows)]

@@ -21,9 +21,10 @@ from tests.support.model_server import ModelServer
 
 APP = """
 import morphtrace, openai
+from morphtrace import Chunk
 morphtrace.init(service="shop")
 client = openai.OpenAI(api_key="none")
-CHUNKS = [morphtrace.Chunk("a#1", 0.9, "A refund takes 5 days."), morphtrace.Chunk("b#2", 0.5, "运费 8 元。")]
+CHUNKS = [Chunk("a#1", 0.9, "A refund takes 5 days."), Chunk("b#2", 0.5, "运费 8 元。")]
 
 def ask(*turns, model, **parameters):
     messages = [{"role": role, "content": content} for role, content in turns]
@@ -35,7 +36,7 @@ def answer(question):
         with morphtrace.prompt("route", version="r1"):
             ask(("user", f"Route: {question}"), model="router")
         with morphtrace.retrieval(question, top_k=3) as search:
-            search.record([*CHUNKS, morphtrace.Chunk("unused", 0.1, "Never in the prompt.")])
+            search.record([*CHUNKS, Chunk("unused", 0.1, "Never in the prompt.")])
         with morphtrace.prompt("answer", version="v2"):
             ask(
                 ("system", "Be brief."), ("user", "hi"), ("assistant", "Hello."),

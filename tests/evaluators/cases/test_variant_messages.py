@@ -27,16 +27,18 @@ def varied(content, text, new="NEW", chunks=(), new_chunks=None, earlier=()):
         ("Q: refund\nA refund takes 5 days.", "refund", "Q: NEW\nA refund takes 5 days."),
         ("Message: no\nSay yes or no, in a note.", "no", "Message: NEW\nSay yes or no, in a note."),
         ("问题：退货\n请回答退货相关问题", "退货", "问题：NEW\n请回答退货相关问题"),
-        (
-            "Q: Where is my parcel?\nAgain: Where is my parcel?",
-            "Where is my parcel?",
-            "Q: NEW\nAgain: NEW",
-        ),
         ("Q: hello.", " hello\n", "Q: NEW."),
     ],
 )
 def test_only_the_users_own_words_change(content, text, expected):
     assert varied(content, text, chunks=(A,)) == expected
+
+
+def test_a_repeat_changes_too_only_where_the_context_is_known():
+    asked = "Where is my parcel?"
+    twice = f"Q: {asked}\n{A.text}\nAgain: {asked}"
+    assert varied(twice, asked, chunks=(A,)) == f"Q: NEW\n{A.text}\nAgain: NEW"
+    assert varied(f"Q: {asked}\nFAQ {asked} Soon.", asked) == f"Q: NEW\nFAQ {asked} Soon."
 
 
 def test_the_same_words_earlier_in_the_conversation_stay():

@@ -7,7 +7,7 @@ import pytest
 
 from morphtrace.errors import UnavailableError
 from morphtrace_evals.cases.model import Case
-from morphtrace_evals.runs import runner as runner_module
+from morphtrace_evals.runs import retry
 from morphtrace_evals.runs.estimate import Estimate, estimate
 from morphtrace_evals.runs.loop import run_to_end
 from morphtrace_evals.runs.runner import BudgetSpent, Runner
@@ -23,7 +23,7 @@ TEXTS = [f"text {n}" for n in range(60)]
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr(runner_module, "FIRST_BACKOFF_SECONDS", 0.002)
+    monkeypatch.setattr(retry, "FIRST_BACKOFF_SECONDS", 0.002)
 
 
 def in_turn(*answers):
@@ -65,17 +65,11 @@ def test_nothing_is_reused_unasked_or_for_another_model(model):
     assert len(model.requests) == 3
 
 
-def test_p48_retry_after_holds_back_every_call(model, monkeypatch):
-    waits = []
-    pause = runner_module.Throttle.pause
-    monkeypatch.setattr(
-        runner_module.Throttle, "pause", lambda *given: (waits.append(given[1]), pause(*given))
-    )
+def test_p48_retry_after_holds_back_every_call(model):
     model.answer = in_turn(Fault(429, headers={"Retry-After": "2"}))
     began = time.time_ns()
     replies = call_all("openai:m", ["a", "b"], concurrency=1, retries=0)
     assert [reply.output for reply in replies] == ["ok", "ok"]
-    assert waits == [2]
     assert min(reply.start_ns for reply in replies) - began >= 1.99e9
 
 
@@ -141,6 +135,12 @@ def test_a_target_that_is_down_is_soon_not_retried(monkeypatch):
     counts = each("openai:m", TEXTS, replies.append, concurrency=1)
     assert all("cannot connect" in reply.error for reply in replies)
     assert (counts.failed, counts.retries) == (60, 10)
+
+
+def test_a_short_outage_does_not_switch_retries_off(model):
+    model.answer = in_turn("ok", *[Fault(500)] * 20)
+    replies = []
+    assert each("openai:m", TEXTS[:10], replies.append, concurrency=1).failed == 6
 
 
 def test_the_budget_holds_with_retries_and_loses_no_answer(model):

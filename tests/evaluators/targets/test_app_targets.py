@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sys
 import threading
 from pathlib import Path
@@ -85,6 +86,20 @@ def test_a_hung_function_times_out_and_later_calls_go_on(kind):
     hung, later = call_all(target, ["hang", "fine"], timeout=0.5, concurrency=1)
     release.set()
     assert (hung.failure, later.output) == ("timeout", "fine")
+
+
+@pytest.mark.parametrize("function", ["hang", "hang_on_a_thread"])
+def test_a_hung_printing_function_spoils_neither_the_json_nor_the_exit(cli, function):
+    Path("cases.csv").write_text("text\nWhere is my new card?")
+    Path("hung.py").write_text(
+        "import asyncio, time\n"
+        "def hang(text):\n"
+        "    while True: print('waiting'); time.sleep(0.002)\n"
+        "async def hang_on_a_thread(text): await asyncio.to_thread(hang, text)\n"
+    )
+    options = ("--target", f"py:hung:{function}", "--timeout", "0.01", "--json")
+    done = cli("gate", "cases.csv", *options, timeout=120)
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (3, "inconclusive")
 
 
 def test_a_function_sees_the_mark_and_its_arm_and_prints_to_standard_error(capsys):

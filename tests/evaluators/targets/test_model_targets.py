@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,14 @@ def test_a_chunk_variant_reaches_a_new_system_prompt(model):
     variant = Variant("chunk_order", "distractor", TRACED.input, CHUNKS[::-1])
     call_one(named("system = 'New.'"), Call(TRACED, "v", variant))
     swapped = "New.\n\n[C1] Shipping is 8 yuan.\n[C2] Returns are free."
+    assert model.requests[0]["messages"][0]["content"] == swapped
+
+
+def test_a_traced_variable_carries_the_context_once_and_a_label_never_leaks(model):
+    case = replace(TRACED, fields={"label": "FEE", "variables": {"docs": CONTEXT}})
+    variant = Variant("chunk_order", "distractor", case.input, CHUNKS[::-1])
+    call_one(named("system = '{docs} Say {label}.'"), Call(case, "v", variant))
+    swapped = "[C1] Shipping is 8 yuan.\n[C2] Returns are free. Say {label}."
     assert model.requests[0]["messages"][0]["content"] == swapped
 
 
