@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
+from morphtrace import schema
 from morphtrace.errors import InputError
+from morphtrace.export.limits import cut
+from morphtrace.jsontext import as_text
 from morphtrace.records import SpanData
 from morphtrace.redaction import Redactor
 from morphtrace_store.dialects import log_events, normalise
@@ -58,7 +62,7 @@ def read_file(path: Path, redactor: Redactor) -> Iterator[Batch | InputError]:
 
 def _prepare(batch: Batch, redactor: Redactor) -> Batch:
     for span in batch.spans:
-        _clean(span, redactor)
+        _clean(span, redactor, batch)
     records, batch.events = batch.events, []
     last_ns: dict[tuple[str, str], int] = {}
     for record in sorted(records, key=lambda record: record.time_ns):
@@ -75,11 +79,24 @@ def _prepare(batch: Batch, redactor: Redactor) -> Batch:
         ids = record.trace_id, record.span_id
         time_ns = last_ns[ids] = max(record.time_ns, last_ns.get(ids, -1) + 1)
         carrier = SpanData(*ids, None, record.name, time_ns, time_ns, told)
-        _clean(carrier, redactor)
+        _clean(carrier, redactor, batch)
         batch.events.append(LogEvent(*ids, time_ns, record.name, None, carrier.attributes))
     return batch
 
 
-def _clean(span: SpanData, redactor: Redactor) -> None:
+def _clean(span: SpanData, redactor: Redactor, batch: Batch) -> None:
     normalise(span)
     redactor.span(span)
+    if batch.size > schema.MAX_ATTRIBUTE_BYTES:
+        for attributes in (span.attributes, *(event.attributes for event in span.events)):
+            _cut_to_size(attributes, span)
+
+
+def _cut_to_size(attributes: dict[str, Any], span: SpanData) -> None:
+    """Unlike the tracer's own values, these may be lists and maps, which count as their JSON."""
+    limit = schema.MAX_ATTRIBUTE_BYTES
+    for name, value in list(attributes.items()):
+        if isinstance(value, (str, list, dict)) and len((text := as_text(value)).encode()) > limit:
+            attributes[name] = cut(text, limit)
+            marked = span.attributes.get(schema.TRUNCATED, ())
+            span.attributes[schema.TRUNCATED] = sorted({name, *marked})

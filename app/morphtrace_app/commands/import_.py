@@ -14,9 +14,7 @@ from morphtrace_app import options
 def command(
     files: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE...", help="OTLP protobuf, JSON or JSON lines; may be gzipped."
-        ),
+        typer.Argument(metavar="FILE", help="OTLP protobuf, JSON or JSON lines; may be gzipped."),
     ],
     endpoint: options.Endpoint = None,
     store: options.StoreUrl = None,

@@ -47,7 +47,8 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
         url = f"http://{_address(_LOCAL_FORMS.get(host, host), port)}"
 
         def ready(grpc_address: str | None) -> None:
-            stack.enter_context(announce(url, app.state.access.local_token))
+            if not store_settings.url:  # only the embedded store keeps other processes out
+                stack.enter_context(announce(url, app.state.access.local_token))
             if grpc_address:
                 print(f"OTLP/gRPC on {grpc_address}", file=sys.stderr)
             print(f"morphtrace is serving on http://{_address(host, port)}", file=sys.stderr)

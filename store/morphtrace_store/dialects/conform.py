@@ -76,6 +76,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(_COUNT_NAMES, _count),
     schema.FINISH_REASONS: _finish_reasons,
     schema.STOP_SEQUENCES: _texts,
+    schema.TRUNCATED: _texts,
 }
 _MAY_NOT_BE_TEXT = _CONVERTERS.keys() - _TEXT_NAMES
 
