@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from morphtrace_app.options import JsonFlag, Outputs, Selection, takes_selection
+from morphtrace_app.report_options import Notify, Pushgateway
 
 _EXIT_CODES = {"roll_back": 1, "invalid": 3, None: 3}
 
@@ -43,12 +44,8 @@ def command(
     charts: Annotated[
         bool, typer.Option("--charts", help="Add the charts' data to the JSON.")
     ] = False,
-    notify: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="Post the decision to a webhook.")
-    ] = None,
-    pushgateway: Annotated[
-        str | None, typer.Option(metavar="URL", help="Push the gauges to a Pushgateway.")
-    ] = None,
+    notify: Notify = None,
+    pushgateway: Pushgateway = None,
     outputs: Outputs = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -14,6 +14,7 @@ from morphtrace_store.ingest import RedactionSettings
 from morphtrace_store.queries.experiments_records import ArmField, Unit
 from morphtrace_store.records import Filters
 from morphtrace_store.settings import StoreSettings
+from morphtrace_store.times import parse_time
 
 
 def compare_arms(
@@ -22,8 +23,8 @@ def compare_arms(
     control: str | None = None,
     by: ArmField | None = None,
     unit: Unit | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
+    since: datetime | str | None = None,
+    until: datetime | str | None = None,
     filters: Filters | None = None,
     charts: bool = False,
     endpoint: str | None = None,
@@ -31,13 +32,14 @@ def compare_arms(
 ) -> AbResult:
     """Compare the arms of an experiment, or with `by`, each prompt version or model.
 
-    Other keywords are `[ab]` settings, such as `cycle_days=1`.
+    A time may be text, such as "7d". Other keywords are `[ab]` settings, such as `cycle_days`.
     """
     if not experiment and not by:
         raise MorphtraceError("Name an experiment, or a field to split the requests `by`.")
     for name, value, kind in ("by", by, ArmField), ("unit", unit, Unit):
         if value is not None and value not in get_args(kind):
             raise MorphtraceError(f"{name}={value!r}: use one of {', '.join(get_args(kind))}.")
+    since, until = (parse_time(each) if isinstance(each, str) else each for each in (since, until))
     filters = filters or Filters()
     filters = replace(filters, since=since or filters.since, until=until or filters.until)
     chosen = load_settings(AbSettings, "ab", **settings)

@@ -24,7 +24,9 @@ def ab_checks(result: AbResult) -> Iterator[Check]:
     yield Check("decision", _STATUS[result.decision], "; ".join(result.reasons))
     if result.decision is None:
         return
-    yield Check("sample ratio", _status(result.validity.ratio_alarm))
+    alarm = result.validity.ratio_alarm
+    detail = "no planned shares" if alarm is None else "users against the planned shares"
+    yield Check("sample ratio", _status(alarm), detail)
     for comparison in result.comparisons:
         yield from _comparison(comparison, valid=not result.validity.faults)
 
@@ -32,7 +34,8 @@ def ab_checks(result: AbResult) -> Iterator[Check]:
 def _comparison(comparison: Comparison, *, valid: bool) -> Iterator[Check]:
     changed = comparison.changed
     confounded = None if changed is None else len(changed) > 1
-    yield Check(f"{comparison.arm}: one variable", _status(confounded), ", ".join(changed or ()))
+    detail = "no traced steps" if changed is None else f"changed: {', '.join(changed) or 'nothing'}"
+    yield Check(f"{comparison.arm}: one variable", _status(confounded), detail)
     for name, found in (comparison.decided_on or comparison.metrics).items():
         if found.role != "shown":
             known = valid and (harmed(found) or proven_safe(found))

@@ -30,6 +30,8 @@ def warnings(result: AbResult, shares_changed: datetime | None) -> Iterator[str]
             f"Users seen in two arms: {validity.users_in_two_arms:,}. They are left out of the "
             "comparison."
         )
+        if result.observational:
+            yield "To keep those users, pass --unit request; the intervals are then too narrow."
     if validity.requests_without_user:
         yield (
             f"Requests with no {result.unit} id: {validity.requests_without_user:,}. They are "

@@ -116,7 +116,8 @@ def _differences_table(
         if found.difference is not None
     ]
     if rows:
-        yield Table(title, ["metric", "change", "relative", "interval", "standing"], rows, note)
+        columns = ["metric", "change", "relative", "interval", *(["standing"] if marked else [])]
+        yield Table(title, columns, rows, note)
 
 
 def _difference_row(metric: Metric, found: Difference, *, marked: bool) -> list[str | Cell]:
@@ -125,7 +126,7 @@ def _difference_row(metric: Metric, found: Difference, *, marked: bool) -> list[
         metric.show_change(found.difference or 0),
         "undefined" if found.relative is None else f"{found.relative:+.1%}",
         show_interval(metric, found),
-        _standing(found) if marked else "",
+        *([_standing(found)] if marked else []),
     ]
 
 

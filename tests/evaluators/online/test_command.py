@@ -98,7 +98,7 @@ def test_a_server_gives_the_same_answers_as_the_folder(cli, env):
     with serving(env["MORPHTRACE_HOME"]) as server:
         listed = json.loads(cli("ab", "--json", "--endpoint", server.url).stdout)
         remote = morphtrace_evals.compare_arms("prompt-test", charts=True, endpoint=server.url)
-        flag = morphtrace_evals.compare_arms("banner", endpoint=server.url)
+        flag = morphtrace_evals.compare_arms("banner", since="1d", endpoint=server.url)
         by = morphtrace_evals.compare_arms(by="prompt_version", control="v1", endpoint=server.url)
     assert rounded(orjson.dumps(remote)) == rounded(local.stdout)
     assert {each["name"]: each["arms"] for each in listed} == {

@@ -249,6 +249,14 @@ def test_a_flags_off_variant_is_the_control_and_bad_weights_are_not_trusted(ab):
     assert (result.control, result.validity.ratio_alarm) == ("off", None)
 
 
+def test_a_boolean_flag_without_variants_gives_arms(ab):
+    flags = [{schema.EXPERIMENT: "bool", "feature_flag.result.value": on} for on in (True, False)]
+    spans = [
+        s for n, flag in enumerate(flags) for s in request(None, None, f"u{n}", attributes=flag)
+    ]
+    assert list(ab("bool", spans).arms) == ["false", "true"]
+
+
 def test_names_with_quotes_stay_text(ab):
     name, odd = "it's {a:String} \\ 实验", "b') -- %s"
     result = ab(name, arm(name, "a", 200) + arm(name, odd, 200))
