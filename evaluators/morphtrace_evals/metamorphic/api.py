@@ -20,7 +20,7 @@ from morphtrace_evals.metamorphic.baseline import BaselineSpec, resolve_baseline
 from morphtrace_evals.metamorphic.job import Job, Setup
 from morphtrace_evals.metamorphic.report import gate_report
 from morphtrace_evals.metamorphic.result import GateResult
-from morphtrace_evals.metamorphic.run import Outcome, finish_run, make_calls, run_job, start_run
+from morphtrace_evals.metamorphic.run import Outcome, run_job, run_job_async
 from morphtrace_evals.metamorphic.settings import GateSettings
 from morphtrace_evals.metamorphic.variants import VariantSettings
 from morphtrace_evals.reports.render import check_outputs, write_report
@@ -74,8 +74,7 @@ async def gate_async(
     """`gate` on the caller's event loop, for a target whose clients are bound to that loop."""
     files = _Files.checked(cases, outputs, save_fragile)
     job = _job(cases, _on_this_loop(target), _on_this_loop(baseline), settings)
-    with start_run(job) as run:
-        return files.write(finish_run(job, run, await make_calls(job, run)))
+    return files.write(await run_job_async(job))
 
 
 def _on_this_loop(spec: Any) -> Any:

@@ -1,8 +1,8 @@
 """What the candidate is compared with: a target, a saved run or a number."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,28 +30,27 @@ _GUARDS = {
 class SavedBaseline:
     name: str
     result: GateResult
-    repeats: Mapping[str, Mapping[str, Any]]  # what `saved_form` gave, by `Repeat.key`
+    repeats: Mapping[str, Sequence[Any]]  # what `saved_form` gave, by `Repeat.key`
 
     async def answers(self, repeat: Repeat, comparator: Comparator) -> Answers | None:
         saved = self.repeats.get(repeat.key())
         if saved is None:
             return None
-        first = parse_reply(saved["first"])
+        output, tool_calls, error, raw, noise, net, flips = saved
+        first = parse_reply({"output": output, "tool_calls": tool_calls, "error": error})
         # Judged afresh, since the case's label may have been corrected since.
         correct = await is_correct(first, repeat.case, comparator)
-        return Answers(first, replace(Score(*saved["score"]), correct=correct), saved["flips"])
+        return Answers(first, Score(raw, noise, net, correct), flips)
 
 
 Baseline = Target | SavedBaseline | float | None
 
 
-def saved_form(answers: Answers) -> dict[str, Any]:
+def saved_form(answers: Answers) -> tuple[Any, ...]:
+    """A bare row, since a long run holds one for each repeat."""
     first, score = answers.first, answers.score
-    return {
-        "first": {"output": first.output, "tool_calls": first.tool_calls, "error": first.error},
-        "score": (score.raw, score.noise, score.net),
-        "flips": answers.flips,
-    }
+    reply = (first.output, first.tool_calls, first.error)
+    return (*reply, score.raw, score.noise, score.net, answers.flips)
 
 
 def resolve_baseline(spec: BaselineSpec | None, candidate: Target) -> Baseline:

@@ -81,7 +81,8 @@ def _figures(result: GateResult) -> Table:
         rows.append([title, *([before] if old else []), value, *tested])
 
     def baseline(name: str) -> str:
-        return percent(getattr(old, name, None))
+        value = getattr(old, name, None)
+        return "–" if value is None else percent(value)
 
     add("Raw AVS", baseline("avs"), percent(new.avs), [raw_interval, "", ""])
     add("Noise floor", baseline("noise"), percent(new.noise), _tested(result.check("noise")))
@@ -101,11 +102,16 @@ def _interval_title(result: GateResult) -> str:
 
 
 def _tested(check: CheckResult | None) -> list[str | Cell]:
+    if check is None:
+        return ["", "", _status(None)]
+    limit = "off" if check.limit is None else wording.figure(check, check.limit)
+    return [wording.span(check), limit, _status(check)]
+
+
+def _status(check: CheckResult | None) -> Cell:
     if check is None or check.status is None:
-        return [wording.span(check) if check else "", "", "not checked"]
-    tone: Tone = "bad" if check.status in ("over", "likely_over") else "plain"
-    status = Cell(check.status.replace("_", " "), tone)
-    return [wording.span(check), wording.figure(check, check.limit), status]
+        return Cell("not checked")
+    return Cell(check.status.replace("_", " "), "bad" if wording.looks_over(check) else "plain")
 
 
 def _groups(result: GateResult) -> Table:
@@ -116,7 +122,7 @@ def _groups(result: GateResult) -> Table:
         delta = next((check.mean for check in group.checks if check.name == "delta_avs"), None)
         title = wording.group_title(group.field, group.value)
         figures = [percent(net.mean), wording.span(net), *([points(delta)] if paired else [])]
-        status = Cell("blocks", "bad") if group.blocked else "no block"
+        status = _status(wording.worst_check(group))
         rows.append([title, count(group.cases), *figures, status])
     columns = ["Group", "Cases", "Net AVS", _interval_title(result), *(["Δ"] * paired), "Check"]
     return Table("Judged alone", columns, rows, preview_rows=10)
@@ -135,7 +141,7 @@ def _operators(result: GateResult) -> Table:
             count(each.cases),
             *([_consistency(before.get(name))] if before else []),
             _consistency(each),
-            " to ".join(map(percent, each.interval or ())),
+            "–".join(map(percent, each.interval or ())).replace("%", "", 1),
             *(_consistency(each.languages.get(language)) for language in languages),
             count(each.abstained),
         ]
@@ -212,7 +218,7 @@ def _junit_checks(result: GateResult) -> Iterator[Check]:
     yield Check("verdict", statuses[result.exit_code], detail)
     for check in result.checks:
         sentence = wording.capitalised(wording.describe(check))
-        if check.status in ("over", "likely_over"):
+        if wording.looks_over(check):
             yield Check(check.name, "failed", sentence)
         else:
             proven = check.status == "within" and result.verdict != "inconclusive"

@@ -1,5 +1,6 @@
 """Run a job, record it, and send its spans."""
 
+import asyncio
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class Outcome:
     fragile_cases: list[Case]  # each replays the variant that flipped it
 
 
-def start_run(job: Job) -> RunFile:
+def _start_run(job: Job) -> RunFile:
     setup = job.setup
     config = {
         "cases": cases_hash(job.cases),
@@ -34,14 +35,12 @@ def start_run(job: Job) -> RunFile:
     return RunFile.start("gate", job.suite, setup.targets, setup.run, config)
 
 
-async def make_calls(job: Job, run: RunFile) -> Findings:
+async def _make_calls(job: Job, run: RunFile) -> Findings:
     async with Runner(job.setup.run, run) as runner:
         return await Session(job, runner).run()
 
 
-def finish_run(
-    job: Job, run: RunFile, found: Findings, store: StoreSettings | None = None
-) -> Outcome:
+def _finish_run(job: Job, run: RunFile, found: Findings) -> Outcome:
     result = summarise(job, found, run.id)
     run.finish(
         {field.name: getattr(result, field.name) for field in fields(result)},
@@ -49,10 +48,18 @@ def finish_run(
         group_by="operator",
         details={"repeats": found.evidence.for_baselines},
     )
-    send_run(run.path, store)
     return Outcome(result, run.path, [finding.case for finding in found.fragile])
 
 
 def run_job(job: Job, store: StoreSettings | None = None) -> Outcome:
-    with start_run(job) as run:
-        return finish_run(job, run, run_to_end(make_calls(job, run)), store)
+    with _start_run(job) as run:
+        outcome = _finish_run(job, run, run_to_end(_make_calls(job, run)))
+    send_run(outcome.run_file, store)
+    return outcome
+
+
+async def run_job_async(job: Job) -> Outcome:
+    with _start_run(job) as run:
+        outcome = _finish_run(job, run, await _make_calls(job, run))
+    await asyncio.to_thread(send_run, outcome.run_file)
+    return outcome

@@ -1,11 +1,12 @@
 """The gate's findings as sentences."""
 
 from collections.abc import Iterator
+from typing import get_args
 
-from morphtrace_evals.metamorphic.result import GateResult
+from morphtrace_evals.metamorphic.result import GateResult, GroupResult
 from morphtrace_evals.reports.figures import percent, points
 from morphtrace_evals.stats.betting import exceeds
-from morphtrace_evals.stats.gate_checks import CheckName, CheckResult
+from morphtrace_evals.stats.gate_checks import CheckName, CheckResult, Status
 
 CHECK_TITLES: dict[CheckName, str] = {
     "net_avs": "net AVS",
@@ -37,13 +38,22 @@ def span(check: CheckResult) -> str:
     return f"{figure(check, check.low).removesuffix(' pts')} to {figure(check, check.high)}"
 
 
+def looks_over(check: CheckResult) -> bool:
+    return check.status in ("over", "likely_over")
+
+
+def worst_check(group: GroupResult) -> CheckResult:
+    order = (*get_args(Status), None)
+    return min(group.checks, key=lambda check: order.index(check.status))
+
+
 def describe(check: CheckResult) -> str:
     """A sentence without its capital, so that it can follow a group's name."""
     lead = f"{CHECK_TITLES[check.name]} is {figure(check, check.mean)} ({span(check)})"
     if check.limit is None:
         return f"{lead}; it has no limit."
     limit = f"the limit of {figure(check, check.limit)}"
-    if check.status in ("over", "likely_over"):
+    if looks_over(check):
         return f"{lead}, {'likely ' * (check.status == 'likely_over')}over {limit}."
     if check.status == "within":
         return f"{lead}, within {limit}."
@@ -63,9 +73,11 @@ def reasons_from_checks(result: GateResult) -> Iterator[str]:
     if result.cause == "within":
         deciding = [c for c in deciding if c.name in ("net_avs", "delta_avs")] or deciding
     yield from (capitalised(describe(check)) for check in deciding)
+    # Where the total is over and so is every group, naming one of them would mislead.
+    uneven = {group.field for group in result.groups if not looks_over(worst_check(group))}
     for group in result.groups:
-        place = f"In {group_title(group.field, group.value)} alone ({group.cases:,} cases)"
-        yield from (f"{place}, {describe(c)}" for c in group.checks if c.status == "over")
+        if group.blocked and (not deciding or group.field in uneven):
+            yield _in_group(group)
     if result.cause == "not_proven" and not deciding:
         yield "The run ended before enough cases of each check and group had been seen."
     if result.cause == "not_proven" and result.exit_code:
@@ -93,8 +105,12 @@ def cautions(result: GateResult) -> Iterator[str]:
             f"{result.unpaired_cases:,} of {result.cases:,} cases are not in the saved baseline "
             "and were not compared with it."
         )
-    for group in result.groups:
-        for check in group.checks[:1] if result.exit_code == 0 else ():
-            if check.status == "likely_over":
-                place = group_title(group.field, group.value)
-                yield f"In {place} alone ({group.cases:,} cases), {describe(check)}"
+    if result.candidate.clean_accuracy == 0:
+        yield "No clean answer matches its label. Check that both use the same names."
+    if result.exit_code == 0:
+        yield from (_in_group(group) for group in result.groups if looks_over(worst_check(group)))
+
+
+def _in_group(group: GroupResult) -> str:
+    place = group_title(group.field, group.value)
+    return f"In {place} alone ({group.cases:,} cases), {describe(worst_check(group))}"

@@ -12,6 +12,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _FIGURE = re.compile(r"[-+−<>≤≥$]*\s?\d[\d,.]*\s?(%|pts|ms|s)?")
+_CREDENTIALS = re.compile(r"(?<=//)[^/]*@")
 _PREVIEW_CHARACTERS = 200
 _LEAD_IN_CHARACTERS = 60
 _SAMPLED_ROWS = 3
@@ -37,7 +38,8 @@ def preview(cell: Cell) -> list[tuple[str, bool]]:
         pieces[0] = ("…" + pieces[0][0][-_LEAD_IN_CHARACTERS:], pieces[0][1])
     shown, room = [], _PREVIEW_CHARACTERS
     for text, is_new in pieces:
-        shown.append((one_line(text[:room]), is_new))
+        visible = text.replace(" ", "␣") if is_new and text.isspace() else text
+        shown.append((one_line(visible[:room]), is_new))
         room -= len(text)
         if room < 0:
             return [*shown, ("…", False)]
@@ -68,4 +70,5 @@ def trace_url(cell: Cell, server: str | None) -> str | None:
     """`server` is a base address: empty on the server's own pages, None if there is none."""
     if server is None or cell.trace_id is None:
         return None
-    return f"{server.rstrip('/')}/traces/{quote(cell.trace_id, safe='')}"
+    base = _CREDENTIALS.sub("", server).rstrip("/")
+    return f"{base}/traces/{quote(cell.trace_id, safe='')}"

@@ -24,6 +24,7 @@ from morphtrace_evals.reports.model import Cell, Facts, Report, Table
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow", "plain": "none"}
 _INDENT = 2
 _GAP = 2
+_SQUEEZE = 1.2  # a table this much too wide wraps its widest cells and stays a table
 _LOG_WIDTH = 120  # CI logs have no width of their own
 
 
@@ -68,10 +69,10 @@ def _table(table: Table, width: int, server: str | None) -> Iterator[RenderableT
         _GAP + max([cell_len(name), *(row[column].cell_len for row in rows)])
         for column, name in enumerate(names)
     )
-    if rows and needed <= width:
+    if rows and needed <= width * _SQUEEZE:
         grid = Grid(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
         for name, is_figure in zip(names, figure_columns(table), strict=True):
-            grid.add_column(Text(name), justify="right" if is_figure else "left", no_wrap=True)
+            grid.add_column(Text(name), justify="right" if is_figure else "left", overflow="fold")
         for row in rows:
             grid.add_row(*row)
         yield grid

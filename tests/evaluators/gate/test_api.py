@@ -160,6 +160,14 @@ def test_the_call_budget(budget, cause):
     assert bool(result.fragile) == (cause == "over")
 
 
+def test_a_resumed_run_gives_the_whole_result_and_pays_for_no_call_twice():
+    cases = suite(120)
+    model = breaking(cases, lambda text: False)
+    gate(cases, model, full=True, max_calls=250)
+    resumed = gate(cases, model, full=True, resume=True)
+    assert (resumed.cases, resumed.calls) == (120, len(model.calls))
+
+
 def saved_variant(text):
     return Case(
         "t1", "please refund the broken charger", variants=(Variant("typo", "character", text),)

@@ -38,7 +38,8 @@ REPORT = Report(
 
 
 def written(name):
-    write_report(Path("out", name), REPORT, document=b'{"a": 1}', server="http://127.0.0.1:4318")
+    server = "http://user:secret@127.0.0.1:4318/"
+    write_report(Path("out", name), REPORT, document=b"{}", server=server)
     assert [path.name for path in Path("out").iterdir()] == [name]
     return Path("out", name)
 
