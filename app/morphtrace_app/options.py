@@ -2,11 +2,9 @@
 
 import inspect
 import math
-import re
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
 from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -15,6 +13,7 @@ import typer
 
 from morphtrace import schema
 from morphtrace.errors import MorphtraceError
+from morphtrace_store.times import parse_time
 
 if TYPE_CHECKING:
     from morphtrace.redaction import Redactor
@@ -64,7 +63,6 @@ _SELECTION = {
     "store": StoreUrl,
 }
 _CHOICES = {"failure": get_args(schema.Failure), "feedback": get_args(schema.FeedbackKind)}
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,20 +121,6 @@ def configured_redactor() -> "Redactor":
     from morphtrace_store.ingest import RedactionSettings
 
     return load_settings(RedactionSettings, "redaction").redactor()
-
-
-def parse_time(text: str) -> datetime:
-    """Read a time ago, such as `7d`, or an ISO date or time, in UTC unless it has a zone."""
-    given = text.strip()
-    try:
-        if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", given.lower()):
-            return datetime.now(timezone.utc) - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
-        moment = datetime.fromisoformat(given.upper().replace("Z", "+00:00"))
-    except (ValueError, OverflowError):
-        raise MorphtraceError(
-            f"{text!r} is not a time. Write 30m, 12h, 7d, 2w, 2027-01-31 or 2027-01-31T09:00+08:00."
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
 
 def _select(given: dict[str, Any]) -> Selection:

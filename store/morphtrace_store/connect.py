@@ -109,7 +109,7 @@ def _open_database(settings: StoreSettings, redactor: "Redactor | None") -> Iter
     else:
         # Merely starting the engine writes to its folder, so the version is checked outside it.
         folder, stamp = home() / _FOLDER, home() / "store.version"
-        version = int(stamp.read_text()) if stamp.exists() else 0
+        version = int(stamp.read_text() or 0) if stamp.exists() else 0
         tables.refuse_newer(f"The store in {home()}", version)
         if version < tables.VERSION:
             _write_whole(stamp, b"%d\n" % tables.VERSION)

@@ -1,6 +1,7 @@
 """Connections to ClickHouse, embedded in this process or on a server."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from morphtrace.errors import MorphtraceError, UnavailableError
 
 _URL_FORM = "clickhouse://USER:PASSWORD@HOST:8123/DATABASE, with ?cluster=NAME or ?secure=true"
+_CLEANUP_SECONDS = 60
 _SETTINGS = {
     "async_insert": 0,
     "max_partitions_per_insert_block": 0,
@@ -25,6 +27,7 @@ _SETTINGS = {
     "output_format_json_escape_forward_slashes": 0,
     # A row's day follows from its key, so its copies are never in another partition.
     "do_not_merge_across_partitions_select_final": 1,
+    "optimize_move_to_prewhere_if_final": 1,
     "mutations_sync": 2,
 }
 _CLUSTER_SETTINGS = {
@@ -45,6 +48,7 @@ class ClickHouse:
         self.cluster = cluster
         self._connect = connect
         self._idle: list[Client] = []
+        self._erased = False
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
         with self._client() as client:
@@ -76,14 +80,26 @@ class ClickHouse:
             layout = "JSONCompactEachRow" if columns else "JSONEachRow"
             client.raw_insert(table, columns, lines, fmt=layout)
 
-    def alter(self, table: str, change: str, parameters: Mapping[str, Any]) -> None:
-        """Change the rows of a table on every shard, and wait for it."""
+    def erase(self, table: str, change: str, parameters: Mapping[str, Any]) -> None:
+        """Remove rows from a table on every shard, and wait for it."""
         target = f"{table}_local ON CLUSTER `{self.cluster}`" if self.cluster else table
         self.execute(f"ALTER TABLE {target} {change}", parameters)
+        self._erased = True
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        try:
+            if self._erased and not self.shared:
+                self._wait_for_old_files()
+        finally:
+            while self._idle:
+                self._idle.pop().close()
+
+    def _wait_for_old_files(self) -> None:
+        """Erased rows lie in replaced files, which the engine removes only while it runs."""
+        deadline = time.monotonic() + _CLEANUP_SECONDS
+        replaced = "SELECT 1 FROM system.parts WHERE _state IN ('Outdated', 'Deleting') LIMIT 1"
+        while self.tuples(replaced, {}) and time.monotonic() < deadline:
+            time.sleep(0.1)
 
     @contextmanager
     def _client(self) -> Iterator[Client]:

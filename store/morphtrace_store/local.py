@@ -72,7 +72,7 @@ class LocalStore(PagedStore):
     def delete(self, *, users: Sequence[str] = (), trace_ids: Sequence[str] = ()) -> int:
         given = {"users": [u for u in users if u], "ids": list(map(checked_trace_id, trace_ids))}
         with self._settler.lock:
-            self.catch_up()
+            self._spool.drain(self.write)
             found = self.database.tuples(
                 f"""
                 SELECT DISTINCT {TRACE_HEX} FROM spans
@@ -84,7 +84,7 @@ class LocalStore(PagedStore):
                 ids = {"ids": [row[0] for row in found[first : first + _IDS_AT_ONCE]]}
                 # Spans go last, so that a second try after a crash still finds the traces.
                 for table in TRACE_TABLES:
-                    self.database.alter(table, "DELETE WHERE trace_id IN {ids:Array(UUID)}", ids)
+                    self.database.erase(table, "DELETE WHERE trace_id IN {ids:Array(UUID)}", ids)
         return len(found)
 
     def expire(self) -> None:
@@ -96,11 +96,12 @@ class LocalStore(PagedStore):
             for table in TRACE_TABLES:
                 old = f"SELECT DISTINCT {DAY} FROM {table} WHERE {DAY} < {{day:Int64}}"
                 for (day,) in self.database.tuples(old, first_kept):
-                    self.database.alter(table, "DROP PARTITION {day:UInt32}", {"day": day})
+                    self.database.erase(table, "DROP PARTITION {day:UInt32}", {"day": day})
 
     def dump(self, after: str | None) -> tuple[bytes, str | None]:
         if after is None:
-            self.catch_up()
+            with self._settler.lock:
+                self._spool.drain(self.write)
         key = re.fullmatch(r"([0-9]{1,19})/([0-9a-f-]{36})/(\w*)/([0-9]{1,10})", after or "")
         if after is not None and key is None:
             raise MorphtraceError("That is not a backup's cursor. Start the backup again.")

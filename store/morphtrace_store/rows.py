@@ -1,13 +1,16 @@
 """Turn spans and log events into rows of the `spans` table. Every span passes through here."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, get_args
 
 import orjson
 
 from morphtrace import schema
+from morphtrace.jsontext import decoded, dumps
 from morphtrace.records import SpanData
 from morphtrace_store.prices import cost_usd
 from morphtrace_store.records import LogEvent
@@ -21,6 +24,8 @@ COLUMNS = (
     *("preview", "attributes", "detail", "resource"),
 )
 PREVIEW_CHARACTERS = 160
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
+_FLAG_VALUE = "feature_flag.result.value"  # all that a flag without variants reports
 _FAILURES = get_args(schema.Failure)
 _CONFIG = {
     "prompt_version": schema.PROMPT_VERSION,
@@ -44,9 +49,22 @@ def encode_rows(
     prices: Mapping[str, Price],
 ) -> bytes:
     """Return a JSON array a line, in the order of COLUMNS."""
-    rows = [orjson.dumps(_span_row(span, received_ns, prices)) for span in spans]
+    rows = []
+    for span in spans:
+        row = orjson.dumps(_span_row(span, received_ns, prices))
+        if b"\\\\u" in row:
+            readable = {name: _unescaped(value) for name, value in span.attributes.items()}
+            row = orjson.dumps(_span_row(replace(span, attributes=readable), received_ns, prices))
+        rows.append(row)
     rows += [orjson.dumps(_log_row(event, received_ns)) for event in events]
     return b"\n".join(rows)
+
+
+def _unescaped(value: Any) -> Any:
+    """Many tracers write Chinese in JSON as escapes, which nobody could read or search for."""
+    if isinstance(value, str) and "\\u" in value and isinstance(decoded(value), list | dict):
+        return _ESCAPES.sub(lambda run: dumps(orjson.loads(f'"{run[0]}"'))[1:-1], value)
+    return value
 
 
 def _span_row(span: SpanData, received_ns: int, prices: Mapping[str, Price]) -> tuple[Any, ...]:
@@ -142,9 +160,10 @@ def _config_json(
 
 def _exposures(span: SpanData) -> list[tuple[Any, Any, Any]] | str:
     found = [
-        (source[schema.EXPERIMENT], source[schema.ARM], source.get(schema.ARM_WEIGHTS, ""))
+        (source[schema.EXPERIMENT], arm, source.get(schema.ARM_WEIGHTS, ""))
         for source in (*[event.attributes for event in span.events], span.attributes)
-        if schema.ARM in source and schema.EXPERIMENT in source
+        if schema.EXPERIMENT in source
+        and (arm := source.get(schema.ARM, source.get(_FLAG_VALUE))) is not None
     ]
     return found or ""
 

@@ -79,7 +79,7 @@ class Settler:
 
     def forget_old_writes(self) -> None:
         before = {"before": max(self._last_mark_ns() - _SLACK_NS, 0)}
-        self._database.alter("settled", "DELETE WHERE received_ns < {before:UInt64}", before)
+        self._database.erase("settled", "DELETE WHERE received_ns < {before:UInt64}", before)
 
     def _last_mark_ns(self) -> int:
         """An entry of no rows marks a time before which all was settled."""

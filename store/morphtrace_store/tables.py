@@ -17,7 +17,8 @@ TRACE_TABLES = ("requests", "notes", "spans")
 _DURABLE = (
     "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, "
     # Merged parts are synced, so the parts they replace can go at once, with any deleted rows.
-    "old_parts_lifetime = 0"
+    "old_parts_lifetime = 0, cleanup_delay_period = 1, cleanup_delay_period_random_add = 0, "
+    "max_cleanup_delay_period = 2"
 )
 
 
@@ -156,9 +157,11 @@ _SETTLED = Table(
 _MIGRATED = Table("migrated", "version UInt32", key="version", by_day=False, shard_by="version")
 
 
+TABLES = (_SPANS, _REQUESTS, _NOTES, _SETTLED, _MIGRATED)
+
+
 def _create_tables(cluster: str | None) -> list[str]:
-    tables = (_SPANS, _REQUESTS, _NOTES, _SETTLED, _MIGRATED)
-    return [statement for table in tables for statement in table.create(cluster)]
+    return [statement for table in TABLES for statement in table.create(cluster)]
 
 
 # Entry N takes a store from version N to N + 1. Each of its statements must be safe to repeat:

@@ -10,7 +10,9 @@ from morphtrace_store.queries.view import TRACE_HEX, moment, request_view
 from morphtrace_store.records import Filters, RequestRecord
 
 MAX_PAGE = 2000
-_FIRST_STRETCH = 1000  # requests
+_FIRST_STRETCH = 20_000  # requests
+_FIRST_SEARCH_STRETCH = 1000  # fewer, as a search reads their messages
+_NEWEST_FIRST = "ORDER BY start_ns DESC, trace_id DESC"
 
 _RECORD_COLUMNS = """
     name, service, duration_ms, user, input, arms, model, prompt_version, failure, retrieval_ms,
@@ -41,33 +43,52 @@ class RequestPage:
 def page_rows(
     database: Database, filters: Filters, after: str | None, size: int, columns: str
 ) -> tuple[list[dict[str, Any]], str | None]:
-    """Return `id`, `start_ns` and these columns for a page, and the cursor of the next.
-
-    It looks through ever longer stretches of time, so the work follows how far back the page
-    reaches and not how much is stored.
-    """
+    """Return `id`, `start_ns` and these columns for a page, and the cursor of the next."""
     size = min(max(size, 1), MAX_PAGE)
+    # Keys first: a rare filter passes over many rows, and should not read their other columns.
+    found = _newest_keys(database, filters, after, size + 1)
+    keys = found[:size]
+    if not keys:
+        return [], None
+    view, parameters = request_view(Filters(trace_ids=tuple(key["id"] for key in keys)))
+    rows = database.rows(
+        f"""
+        SELECT {TRACE_HEX} AS id, start_ns, {columns} FROM {view}
+        WHERE start_ns IN {{starts:Array(UInt64)}} {_NEWEST_FIRST}
+        """,
+        parameters | {"starts": [key["start_ns"] for key in keys]},
+    )
+    return rows, cursor(keys[-1]) if len(found) > size else None
+
+
+def cursor(row: dict[str, Any]) -> str:
+    return f"{row['start_ns']}-{row['id']}"
+
+
+def _newest_keys(
+    database: Database, filters: Filters, after: str | None, wanted: int
+) -> list[dict[str, Any]]:
+    """Look through ever longer stretches, so that the work follows how far back a page is."""
     before_ns, before_id = _read_cursor(after)
-    rows: list[dict[str, Any]] = []
-    stretch = max(_FIRST_STRETCH, 2 * size)
     view, parameters = request_view(filters)
     since_ns, until_ns = parameters["f_since"], min(parameters["f_until"], before_ns + 1)
-    while len(rows) <= size and until_ns > since_ns:
+    stretch = max(_FIRST_SEARCH_STRETCH if filters.search else _FIRST_STRETCH, 2 * wanted)
+    keys: list[dict[str, Any]] = []
+    while len(keys) < wanted and until_ns > since_ns:
         from_ns = _reach_back(database, since_ns, until_ns, stretch)
-        rows += database.rows(
+        keys += database.rows(
             f"""
-            SELECT {TRACE_HEX} AS id, start_ns, {columns} FROM {view}
-            WHERE (start_ns, trace_id) < ({{before_ns:UInt64}}, {{before_id:UUID}})
-            ORDER BY start_ns DESC, trace_id DESC LIMIT {{wanted:UInt32}}
+            SELECT {TRACE_HEX} AS id, start_ns FROM {view}
+            WHERE start_ns < {{before_ns:UInt64}} OR trace_id < {{before_id:UUID}}
+            {_NEWEST_FIRST} LIMIT {{wanted:UInt32}}
+            SETTINGS optimize_read_in_order = 0, optimize_move_to_prewhere_if_final = 0
             """,
             parameters
-            | {"f_since": from_ns, "f_until": until_ns, "wanted": size + 1 - len(rows)}
+            | {"f_since": from_ns, "f_until": until_ns, "wanted": wanted - len(keys)}
             | {"before_ns": before_ns, "before_id": before_id},
         )
-        until_ns, stretch = from_ns, stretch * 8
-    if len(rows) <= size:
-        return rows, None
-    return rows[:size], f"{rows[size - 1]['start_ns']}-{rows[size - 1]['id']}"
+        until_ns, stretch = from_ns, stretch * (4 if filters.search else 100)
+    return keys
 
 
 def _reach_back(database: Database, since_ns: int, until_ns: int, requests: int) -> int:

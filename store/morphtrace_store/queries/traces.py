@@ -10,7 +10,7 @@ from morphtrace import schema
 from morphtrace.records import Chunk, SpanEvent
 from morphtrace_store.dialects import merge_log_events
 from morphtrace_store.protocol import Database
-from morphtrace_store.queries.requests import page_rows
+from morphtrace_store.queries.requests import cursor, page_rows
 from morphtrace_store.queries.view import TRACE_HEX, checked_trace_id, moment
 from morphtrace_store.records import Filters, LogEvent, SpanRecord
 
@@ -59,7 +59,7 @@ class TracePage:
         for count, request in enumerate(requests[:-1], 1):
             spans += request["spans"]
             if spans >= _SPANS_AT_ONCE:
-                requests, following = requests[:count], f"{request['start_ns']}-{request['id']}"
+                requests, following = requests[:count], cursor(request)
                 break
         if not requests:
             return Traces([], None)
