@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from morphtrace import schema
 from morphtrace.jsontext import as_text, decoded
 from morphtrace.records import SpanData
@@ -38,7 +36,6 @@ _INVENTED = {
     "frequency_penalty": 0,
     "presence_penalty": 0,
 }
-_TIME = TypeAdapter(datetime)
 
 
 def translate(span: SpanData) -> None:
@@ -53,9 +50,8 @@ def translate(span: SpanData) -> None:
         _request(attributes)
         _response(attributes)
         if began := attributes.get(f"{_PREFIX}completion_start_time"):
-            common.fill_first_chunk(
-                span, int(_TIME.validate_python(decoded(began)).timestamp() * 1e9)
-            )
+            moment = datetime.fromisoformat(decoded(began).replace("Z", "+00:00"))
+            common.fill_first_chunk(span, int(moment.timestamp() * 1e9))
     elif kind == "embedding":
         texts = decoded(attributes.pop(_INPUT, []))
         common.fill_embedding_input(attributes, texts if isinstance(texts, list) else [texts])

@@ -1,0 +1,55 @@
+"""Make decoded records fit to store: in the one schema, redacted, and cut to size."""
+
+from typing import Any
+
+from morphtrace import schema
+from morphtrace.export.limits import cut
+from morphtrace.jsontext import as_text
+from morphtrace.records import SpanData
+from morphtrace.redaction import Redactor
+from morphtrace_store.dialects import log_events, normalise
+from morphtrace_store.dialects.common import SHAPE_FAULTS
+from morphtrace_store.otlp.batch import Batch
+from morphtrace_store.records import LogEvent
+
+
+def clean(batch: Batch, redactor: Redactor) -> Batch:
+    for span in batch.spans:
+        _clean_span(span, redactor, batch)
+    records, batch.events = batch.events, []
+    last_ns: dict[tuple[str, str], int] = {}
+    for record in sorted(records, key=lambda record: record.time_ns):
+        record.name = record.name or str(record.attributes.get("event.name"))
+        if record.name not in log_events.NAMES:
+            batch.skipped["a log record is stored only if it carries GenAI messages"] += 1
+            continue
+        try:
+            told = log_events.translate(record.name, record.body, record.attributes)
+        except SHAPE_FAULTS:
+            batch.rejected[f"a {record.name} event must follow the GenAI conventions"] += 1
+            continue
+        # Coarse clocks give a call's messages one time, which would lose their order.
+        ids = record.trace_id, record.span_id
+        time_ns = last_ns[ids] = max(record.time_ns, last_ns.get(ids, -1) + 1)
+        carrier = SpanData(*ids, None, record.name, time_ns, time_ns, told)
+        _clean_span(carrier, redactor, batch)
+        batch.events.append(LogEvent(*ids, time_ns, record.name, None, carrier.attributes))
+    return batch
+
+
+def _clean_span(span: SpanData, redactor: Redactor, batch: Batch) -> None:
+    normalise(span)
+    redactor.span(span)
+    if batch.size > schema.MAX_ATTRIBUTE_BYTES:
+        for attributes in (span.attributes, *(event.attributes for event in span.events)):
+            _cut_to_size(attributes, span)
+
+
+def _cut_to_size(attributes: dict[str, Any], span: SpanData) -> None:
+    """Unlike the tracer's own values, these may be lists and maps, which count as their JSON."""
+    limit = schema.MAX_ATTRIBUTE_BYTES
+    for name, value in list(attributes.items()):
+        if isinstance(value, (str, list, dict)) and len((text := as_text(value)).encode()) > limit:
+            attributes[name] = cut(text, limit)
+            marked = span.attributes.get(schema.TRUNCATED, ())
+            span.attributes[schema.TRUNCATED] = sorted({name, *marked})
