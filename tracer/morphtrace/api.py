@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class Helper(Protocol[P, B_co]):
     @overload
-    def __call__(self, function: F, /) -> F: ...
+    def __call__(self, function: F, /) -> F: ...  # type: ignore[overload-overlap]
     @overload
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> B_co: ...
 

@@ -14,7 +14,7 @@ from opentelemetry.context import Context
 from morphtrace import schema
 from morphtrace.diagnostics import guarded, warn
 from morphtrace.jsontext import as_text, dumps
-from morphtrace.scope import Scope, inner_scope, leave, with_scope
+from morphtrace.scope import Scope, inner_scope, leave, scope_of, with_scope
 from morphtrace.span import Span
 from morphtrace.starting import start_span
 
@@ -28,6 +28,9 @@ class Block:
     def _open(self, scope: Scope, current: Context) -> Context:
         """Fill in the new scope, and return the context that it extends."""
         raise NotImplementedError
+
+    def _starting_from(self, before: Context) -> Context:
+        return before
 
     def _close(self, error: BaseException | None) -> None:
         """The work inside is over."""
@@ -44,8 +47,9 @@ class Block:
 
     @guarded
     def _inside(self) -> Context:
-        current = context.get_current()
-        scope = inner_scope(self, current)
+        before = context.get_current()
+        current = self._starting_from(before)
+        scope = inner_scope(self, before, scope_of(current))
         return with_scope(scope, self._open(scope, current))
 
     def __enter__(self: B) -> B:

@@ -6,6 +6,7 @@ from typing import Any
 from morphtrace import schema
 from morphtrace.diagnostics import guarded
 from morphtrace.providers.parts import present
+from morphtrace.runtime import runtime
 from morphtrace.scope import run_id_of, scope_of
 from morphtrace.span import Span
 
@@ -16,7 +17,7 @@ waiting: ContextVar[tuple[dict[str, Any], ...]] = ContextVar("morphtrace.exposur
 
 @guarded
 def record(experiment: str, arm: str, user: str | None, weights: str | None = None) -> None:
-    if run_id_of():
+    if runtime.config is None or run_id_of():
         return
     scope = scope_of()
     exposure = present(

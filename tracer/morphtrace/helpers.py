@@ -12,7 +12,7 @@ from morphtrace.jsontext import as_text, dumps, loads
 from morphtrace.propagation import Headers, continued
 from morphtrace.providers import openai_chat
 from morphtrace.providers.parts import present, prompt_hash, reply_attributes, text_part
-from morphtrace.scope import Scope
+from morphtrace.scope import Scope, scope_of
 
 _USER_ARGUMENTS = ("user", "user_id")
 _CALL_PREFIXES = tuple(
@@ -66,9 +66,16 @@ class Request(SpanBlock):
         }
         return name, present(attributes)
 
-    def _open(self, scope: Scope, current: Context) -> Context:
+    def _starting_from(self, before: Context) -> Context:
+        outer = scope_of(before)
+        # A worker thread or task that some past request happened to start serves new requests.
+        outlived = outer.request and outer.request.end_ns and outer.capture is None
+        current = Context() if outlived else before
         if self._headers is not None:
-            current = continued(self._headers, current) or current
+            return continued(self._headers, current) or current
+        return current
+
+    def _open(self, scope: Scope, current: Context) -> Context:
         inside = super()._open(scope, current)
         outer = scope.request
         if not (outer and self._span and outer.trace_id == self._span.trace_id):

@@ -47,8 +47,7 @@ def scope_of(current: Context | None = None) -> Scope:
     return scope if isinstance(scope, Scope) else NOWHERE
 
 
-def inner_scope(owner: object, before: Context) -> Scope:
-    outer = scope_of(before)
+def inner_scope(owner: object, before: Context, outer: Scope) -> Scope:
     return Scope(
         owner,
         before,

@@ -71,7 +71,7 @@ class Span(trace.Span):
 
     def set_status(self, status: Status | StatusCode, description: str | None = None) -> None:
         if isinstance(status, Status):
-            status, description = status.status_code, status.description
+            description, status = status.description, status.status_code
         if status is not StatusCode.UNSET and not self.end_ns:
             self.error = description or "" if status is StatusCode.ERROR else None
 

@@ -114,7 +114,7 @@ def _place(span: Span, current: Context) -> None:
         span.recording = False
     elif runtime.sampler is not None:
         sampling = runtime.sampler.should_sample(current, span.trace_id, span.name)
-        span.recording = sampling.decision.is_sampled()
+        span.recording = sampling.decision.name == "RECORD_AND_SAMPLE"
     elif parent.is_valid:
         span.recording = parent.trace_flags.sampled
 

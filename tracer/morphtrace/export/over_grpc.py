@@ -1,6 +1,7 @@
 """OTLP over gRPC."""
 
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
@@ -17,6 +18,7 @@ _RETRYABLE = {
     "UNAVAILABLE",
     "DATA_LOSS",
 }
+_RETRY_DETAILS = ("grpc-status-details-bin", "google.rpc.retryinfo-bin")
 # gRPC's own pause between connections grows to two minutes, long after a receiver is back.
 _OPTIONS = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 2000)]
 
@@ -48,9 +50,9 @@ class GrpcTransport:
         except grpc.RpcError as error:
             code = error.code().name
             # Only with retry details does RESOURCE_EXHAUSTED mean "busy" and not "too large".
+            trailers: Any = error.trailing_metadata() or ()
             busy = code == "RESOURCE_EXHAUSTED" and any(
-                key in ("grpc-status-details-bin", "google.rpc.retryinfo-bin")
-                for key, _ in error.trailing_metadata() or ()
+                key in _RETRY_DETAILS for key, _ in trailers
             )
             if busy or code in _RETRYABLE:
                 raise TryLaterError(code) from None

@@ -40,11 +40,8 @@ def _around_start(start: Method) -> Method:
 
 def _around_submit(submit: Method) -> Method:
     def wrapper(pool: ThreadPoolExecutor, function: Method, /, *args: Any, **kwargs: Any) -> Any:
-        current = context.get_current()
-        if not current:
-            return submit(pool, function, *args, **kwargs)
         # A worker that this call starts will serve other requests, so it inherits nothing.
-        work = partial(_run_in, current, function)
+        work = partial(_run_in, context.get_current(), function)
         return _run_in(Context(), submit, pool, work, *args, **kwargs)
 
     return wrapper

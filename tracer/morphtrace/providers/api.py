@@ -53,7 +53,7 @@ class Api:
 
     def request_attributes(self, body: Json) -> Json:
         sent, body = body, without_media(body)
-        if self.token_id_key in body:
+        if self.token_id_key and self.token_id_key in body:
             body = {**body, self.token_id_key: without_token_ids(body[self.token_id_key])}
         named = self._named(body)
         attributes = {schema.OPERATION: self.operation, schema.API: self.name, **named}

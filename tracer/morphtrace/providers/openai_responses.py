@@ -159,7 +159,7 @@ def response_attributes(body: Json) -> Json:
 
 def assemble(events: list[Json]) -> Json:
     """The final response, or as much of it as the events before a break had built."""
-    body = next((event["response"] for event in reversed(events) if event.get("response")), {})
+    body: Json = next((e["response"] for e in reversed(events) if e.get("response")), {})
     if body.get("output"):
         return body
     items: dict[int, Json] = {}
