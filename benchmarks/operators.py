@@ -20,8 +20,11 @@ SETS = {
 }
 ENGLISH_JOINT = re.compile(
     r", (?:and|but|so|yet) (?=(?:he|she|it|they|we|I|there|the|his|her|its|their|this|is|was|are"
-    r"|were|has|had|\w+ed) )|\b(?:because|although|though|while|whereas|when|if|unless)\b",
+    r"|were|has|had|\w+ed) )|\b(?:because(?! of)|although|though|while|whereas|when|if|unless)\b",
     re.IGNORECASE,
+)
+ENGLISH_VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|had|did|can|will|would|became|\w{3,}ed)\b"
 )
 
 
@@ -53,7 +56,7 @@ def read(data, name):
 def has_two_clauses(sentence, language):
     """Decided without the operators' own grammar: one joining word, or one comma between verbs."""
     if language == "en":
-        return len(ENGLISH_JOINT.findall(sentence)) == 1
+        return len(ENGLISH_JOINT.findall(sentence)) == 1 and len(ENGLISH_VERB.findall(sentence)) > 1
     from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
 
     halves = sentence.split("，")

@@ -32,7 +32,7 @@ NEGATING = word_set("""
     no not never none nothing nobody nowhere neither nor cannot without unable unless except
     hardly barely scarcely nope nah non dont doesnt didnt isnt arent wasnt werent hasnt havent
     hadnt cant wont couldnt wouldnt shouldnt aint""")
-_COUNTING = word_set("""
+COUNTING = word_set("""
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion dozen half quarter twice double triple first second third
@@ -48,10 +48,14 @@ _CURRENCIES = word_set("""
 _PERIODS = word_set("""
     seconds minute minutes hour hours day days week weeks weekend month months year years morning
     afternoon evening night""")
-_UNITS = _PERIODS | word_set("""
+_UNITS = (
+    _PERIODS
+    | _CURRENCIES
+    | word_set("""
     am pm o'clock may kg g mg lb lbs oz km m cm mm ml mile miles feet inch inches gb mb tb degrees
     grams ounces cups litres liters times business working""")
-_ALWAYS = NEGATING | _COUNTING | DATES | _CURRENCIES
+)
+_ALWAYS = NEGATING | COUNTING | DATES | _CURRENCIES
 _DATING = word_set("last next this")
 
 
@@ -94,7 +98,7 @@ def _tokens(text: str) -> Iterator[Span]:
             start = found.start() + found[0].index(token)
             end = found.end() if found[0].endswith("()") else start + len(token)
             yield (lead[0] if lead and is_unit else start, end)
-            counts = is_unit or word in _COUNTING or word[-1].isdigit()
+            counts = is_unit or word in COUNTING or word[-1].isdigit()
             lead, units = ((start, end) if counts else None), _UNITS
         else:
             lead, units = (found.span() if word in _DATING else None), _PERIODS

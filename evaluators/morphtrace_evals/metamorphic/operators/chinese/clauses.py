@@ -1,6 +1,7 @@
 """Just enough Chinese grammar to find a clause's subject. Unsure means None or False."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import Word, words_of
@@ -15,6 +16,7 @@ THIRD_PERSON = re.compile(r"(?<!其)[他她它]|其(?![他它中实次])")
 LEANING = re.compile(
     r"[这那该此也还又再却则才就另]|其[他它中余]|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
 )
+REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
 _COMMA = re.compile(r"，|,(?!\d)")
 _OPENS_PREDICATE = re.compile(
     r"(?:是|位于|属于|出生|生于|来自|成为|担任|拥有|具有|包括|包含|曾|已|将|还|也|又|都|被|把|由|于|在|从|向|为"
@@ -22,9 +24,10 @@ _OPENS_PREDICATE = re.compile(
     r"|最终|后来|随后|首次|再次|目前|现在|主要|开始|继续|因|通过|作为|只|却|则|总是|经常)"
 )
 _NO_SUBJECT = re.compile(
-    r"[当据如若虽尽但而且或除自随每]|根据|按照|关于|至于|例如|比如|所以|然|此外|另外|同时|其中|同|与|和|即|直到|截至"
-    r"|[之以]?[后前]|请|帮|麻烦|让|使|令|\d|.*(?:的|[年月日时后前中上下里间])$"
+    r"[当据如若虽尽但而且或除自随每继]|根据|按照|关于|至于|例如|比如|所以|然|此外|另外|同时|其中|同|与|和|即|直到|截至"
+    r"|[之以]?[后前]|请|帮|麻烦|让|使|令|\d|.*的$|[^的]*[年月日时间]$|.*(?:[时后前中上下里]|期间)$"
 )
+_NOT_IN_NOUN_PHRASE = re.compile(r"[一几些某，,吗呢吧并然给从把被到在]|什么|任何|哪|谁")
 
 
 class Clause(NamedTuple):
@@ -45,12 +48,14 @@ def comma_of(sentence: str) -> str:
 
 def _opens_predicate(words: tuple[Word, ...], at: int) -> bool:
     word = words[at]
+    following = words[at + 1].text if at + 1 < len(words) else ""
     marker = _OPENS_PREDICATE.match(word.text)
     if marker and (marker[0] == word.text or word.tag in ("v", "d", "p", "c")):
         return True
-    following = words[at + 1].text if at + 1 < len(words) else ""
+    if (word.text + following).startswith("出生"):
+        return True
     is_verb = word.tag == "v" and len(word.text) > 1 and following != "的"
-    return is_verb or (word.tag[0] == "v" and following in ("了", "过"))
+    return is_verb or (word.tag[0] == "v" and following in ("了", "过", "在", "于", "到"))
 
 
 def is_predicate(clause: str) -> bool:
@@ -59,57 +64,43 @@ def is_predicate(clause: str) -> bool:
     return bool(words) and _opens_predicate(words, 0)
 
 
+@lru_cache(maxsize=64)
 def clause_of(clause: str) -> Clause | None:
     """Split a clause into its subject and the rest."""
-    pronoun = PRONOUN.match(clause)
-    words = words_of(clause)
-    if pronoun and "的" not in clause[pronoun.end() :][:1]:
+    if pronoun := PRONOUN.match(clause):
         rest = clause[pronoun.end() :]
         if is_predicate(rest) or (rest and words_of(rest)[0].tag[0] in "vdpt"):
             is_modifier = re.match(r"[^了是在于]{1,4}的", rest) or rest[0] in "和与及跟"
             return None if is_modifier else Clause(pronoun[0], rest)
+    words = words_of(clause)
     at = next((at for at in range(len(words)) if _opens_predicate(words, at)), 0)
-    if at == 0 or not clause[: words[at].start].strip():
+    if not at:
         return None
     subject, predicate = clause[: words[at].start], clause[words[at].start :]
-    is_plain = 1 < len(subject.strip()) <= 24 or subject in ("这", "那")
-    has_verb = any(
-        word.tag in ("v", "p", "d", "ul", "c") and word.text not in "和与" and len(word.text) > 1
-        for word in words[:at]
-    )
-    last = next(word for word in reversed(words[:at]) if word.text.strip())
-    is_plain &= not (last.tag in ("m", "q", "d") and subject[0] in "一两几") and not (
-        last.tag == "v" and len(last.text) > 1
-    )
-    if not is_plain or has_verb or _NO_SUBJECT.match(subject.strip()) or not is_balanced(subject):
-        return None
     # In 他在北京买的房子很大 the real subject is 房子.
-    is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经)", predicate)
-    return (
-        None
-        if is_modifier or subject.count("《") != subject.count("》")
-        else Clause(subject, predicate)
-    )
+    is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经|包[含括])", predicate)
+    is_subject = _is_subject(subject.strip(), [word for word in words[:at] if word.text.strip()])
+    return Clause(subject, predicate) if is_subject and not is_modifier else None
+
+
+def _is_subject(part: str, words: list[Word]) -> bool:
+    if not 1 < len(part) <= 24:
+        return part in ("这", "那")
+    if not is_balanced(part) or part.count("《") != part.count("》") or _NO_SUBJECT.match(part):
+        return False
+    if any(word.tag in ("v", "p", "d", "c") and len(word.text) > 1 for word in words):
+        return False
+    is_a_count = words[-1].tag in ("m", "q", "d") and part[0] in "一两几"
+    return not is_a_count and words[-1].tag not in ("s", "ad") and not part.endswith(("地", "附近"))
 
 
 def is_noun_phrase(part: str) -> bool:
     """Accept a short, definite phrase that ends in a noun and holds no clause of its own."""
     words = [word for word in words_of(part) if word.text.strip()]
-    if (
-        not 0 < len(part) <= 16
-        or not words
-        or re.search(r"[一几些某，,吗呢吧并然给从把被到在]|什么|任何|哪|谁", part)
-    ):
+    if not words or len(part) > 16 or _NOT_IN_NOUN_PHRASE.search(part) or words[0].tag[0] in "uy":
         return False
-    head = (
-        words[[word.text for word in words].index("的") + 1 :]
-        if "的" in part and any(w.text == "的" for w in words)
-        else words
-    )
-    is_nominal = all(word.tag[0] in "nrtsbjxmqa" or word.tag in ("vn", "eng") for word in head)
-    return (
-        bool(head)
-        and is_nominal
-        and (head[-1].tag[0] == "n" or head[-1].tag == "vn")
-        and words[0].tag[0] not in "uy"
-    )
+    # Anything may stand before 的.
+    texts = [word.text for word in words]
+    head = words[texts.index("的") + 1 :] if "的" in texts else words
+    is_nominal = all(word.tag[0] in "nrtsbjxmqa" or word.tag == "vn" for word in head)
+    return bool(head) and is_nominal and (head[-1].tag[0] == "n" or head[-1].tag == "vn")

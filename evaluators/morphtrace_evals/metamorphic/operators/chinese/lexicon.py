@@ -1,14 +1,18 @@
-"""Chinese words and their classes, from jieba's dictionary."""
+"""Cut Chinese text into words."""
 
-import warnings
-from functools import cache, lru_cache
+import re
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from math import log
+from typing import NamedTuple
 
+from morphtrace_evals.metamorphic.operators.chinese.dictionaries import TOTAL_COUNT, entry_of
 from morphtrace_evals.text.language import is_han
 
 NAME_TAGS = ("nr", "ns", "nt", "nz")
 _LONGEST_TEXT = 5000
+_RUN = re.compile(r"[\u4e00-\u9fff]+|[A-Za-z0-9]+|.", re.DOTALL)
+_WORD_COST = log(TOTAL_COUNT)
 
 
 class Word(NamedTuple):
@@ -21,42 +25,37 @@ class Word(NamedTuple):
         return self.start + len(self.text)
 
 
-class Dictionary(NamedTuple):
-    tokenizer: Any
-    counts: dict[str, int]  # a prefix that is no word itself counts 0
-    tags: dict[str, str]
-
-
-@cache
-def dictionary() -> Dictionary:
-    """Fill a private tokenizer: the shared one logs, and trusts a cache file in /tmp."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import jieba
-
-        tokenizer = jieba.Tokenizer()
-        with tokenizer.get_dict_file() as file:
-            columns = file.read().decode().split()
-    words = columns[::3]
-    counts = {word[:end]: 0 for word in words if len(word) > 2 for end in range(2, len(word))}
-    counts.update((word[0], 0) for word in words)
-    counts.update(zip(words, map(int, columns[1::3]), strict=True))
-    tokenizer.FREQ, tokenizer.total, tokenizer.initialized = counts, sum(counts.values()), True
-    shared = {tag: tag for tag in set(columns[2::3])}
-    return Dictionary(
-        tokenizer, counts, dict(zip(words, map(shared.__getitem__, columns[2::3]), strict=True))
-    )
-
-
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def words_of(text: str) -> tuple[Word, ...]:
-    tokenizer, _, tags = dictionary()
     words = []
     start = 0
-    for word in tokenizer.cut(text[:_LONGEST_TEXT], HMM=False):
-        words.append(Word(word, tags.get(word, "x"), start))
-        start += len(word)
+    for run in _RUN.findall(text, 0, _LONGEST_TEXT):
+        for word, tag in _likeliest_words(run) if is_han(run[0]) else ((run, "x"),):
+            words.append(Word(word, tag, start))
+            start += len(word)
     return tuple(words)
+
+
+@lru_cache(maxsize=256)
+def _likeliest_words(run: str) -> list[tuple[str, str]]:
+    """Choose the cut whose words have the greatest product of frequencies."""
+    best = [(0.0, 0, "")] * (len(run) + 1)  # by offset: score from here, first word's end and tag
+    for start in reversed(range(len(run))):
+        choice = (best[start + 1][0] - _WORD_COST, start + 1, "x")
+        for end in range(start + 1, len(run) + 1):
+            entry = entry_of(run[start:end])
+            if entry is None:
+                break
+            if entry.uses and (score := best[end][0] + log(entry.uses) - _WORD_COST) >= choice[0]:
+                choice = (score, end, entry.tag)
+        best[start] = choice
+    words = []
+    start = 0
+    while start < len(run):
+        _, end, tag = best[start]
+        words.append((run[start:end], tag))
+        start = end
+    return words
 
 
 def word_gaps(text: str) -> list[int]:

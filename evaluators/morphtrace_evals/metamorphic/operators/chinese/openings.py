@@ -5,41 +5,76 @@ from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     DATE,
+    REPORTS,
+    THIRD_PERSON,
     clause_of,
     clauses_of,
     comma_of,
     is_predicate,
 )
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
 from morphtrace_evals.text.questions import is_question
 
 _LINK = re.compile(
-    r"但是|但|不过|可是|因此|所以|并且|并(?![不没未非])|而且|同时|随后|然后|之后|也|还(?![是有没未])|"
+    r"但是|但|不过|可是|因此|所以|并且|并(?![不没未非])|而且|同时"
+    r"|随后|然后|之后|也|还(?![是有没未])|"
 )
-_BACKGROUND = re.compile(
-    rf"(?:[于在] ?{DATE} ?)?(?:(?:出生|生|成立|创立|建立|始建|建|毕业)[于在]|位于|坐落|来自|出生$|成立$)|由(?!于)"
+_BACKGROUND = re.compile(r"(?:出生|生|成立|创立|建立|始建|建|毕业)[于在]|位于|坐落|来自|由(?!于)")
+# A finished move or change of state: what the sentence says next came after it.
+_STEP = re.compile(
+    rf"(?:[于在] ?{DATE} ?)?(?:从[^的]{{2,8}})?"
+    r"(?:离开|搬[到至]|移[居民]|前往|来到|回到|返回|抵达|加入|进入|逃往|迁[往至])"
 )
+# These open a clause that need not be about the subject.
+_OWN_TOPIC = re.compile("有|没有(?!被)|由于|对于|可能是")
 _NEGATED = re.compile("[不没未无非]")
-_REPORTS = re.compile(
-    "认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说|如果|因为|由于|虽然|尽管|不仅|为了"
-)
+_CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了")
 
 
 def predicate_first(sentence: str) -> Iterator[str]:
     """他出生在上海，十岁时搬到北京 → 出生在上海的他十岁时搬到北京."""
     parts = clauses_of(sentence)
-    if len(parts) != 2 or is_question(sentence) or _REPORTS.search(parts[0]):
+    if (
+        len(parts) != 2
+        or is_question(sentence)
+        or REPORTS.search(parts[0])
+        or _CONDITIONAL.search(parts[0])
+    ):
         return
     first, link = clause_of(parts[0]), (_LINK.match(parts[1]) or [""])[0]
     if first is None or first.subject in ("这", "那") or len(first.predicate) < 4:
         return
     subject, before, after = first.subject.strip(), first.predicate, parts[1][len(link) :].strip()
+    if (
+        re.match("以(?![及前后来])", after)
+        and not link
+        and is_predicate(after[1:])
+        and "而" not in after
+    ):
+        if (
+            words_of(after[1:])[0].tag == "v"
+            and not THIRD_PERSON.search(after)
+            and not _NEGATED.search(before)
+        ):
+            yield f"为了{after[1:]}{comma_of(sentence)}{parts[0]}"
+        return
     # A pronoun that repeats the subject may go.
     if after.startswith(subject) and after[len(subject) : len(subject) + 1] not in "的们":
         after = after[len(subject) :]
-    if not after or not is_predicate(after) or re.match("有|没有|由于|对于|可能是|以", after):
+    has_no_subject = is_predicate(re.sub(rf"^(?:{DATE} ?|.{{1,4}}岁时|现在|后来)", "", after))
+    if (
+        not has_no_subject
+        or _OWN_TOPIC.match(after)
+        or (after[0] == "以" and not link and not re.search("闻名|著称", after))
+    ):
         return
     if reordered := _reordered(subject, before, link, after, comma_of(sentence)):
         yield reordered
+
+
+def _are_in_order(first: str, second: str) -> bool:
+    earlier, later = ([int(n) for n in re.findall(r"\d+", part)[:3]] for part in (first, second))
+    return earlier < later and "出生" not in first
 
 
 def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> str | None:
@@ -57,15 +92,21 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         return f"因为{before}{comma}{link}{subject}{after}"
     if _NEGATED.search(before):
         return None
+    kept_link = "" if link.startswith(("并", "而")) else link
     if (
         _BACKGROUND.match(before)
-        and "的" not in subject
+        and not re.search("[的它该这其]", subject)
         and "并" not in before
         and len(before) < 30
     ):
-        return f"{before}的{subject}{'' if link.startswith(('并', '而')) else link}{after}"
+        return f"{before}的{subject}{kept_link}{after}"
     if re.match("是(?!因|为|由|在|从|以|根据|通过).*[^的]$", before) and not after.startswith("是"):
-        return f"作为{before[1:].strip()}{comma}{subject}{'' if link.startswith(('并', '而')) else link}{after}"
+        return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
+    is_dated = re.match(rf"于 ?{DATE} ?(?!出生)", before) and re.match(rf"[于在] ?{DATE}", after)
+    if is_dated and _are_in_order(before, after):
+        return f"在{before[1:]}之后{comma}{subject}{kept_link}{after}"
+    if _STEP.match(before) and link not in ("也", "还", "同时") and not re.match("是|以|曾", after):
+        return f"{before}之后{comma}{subject}{after}"
     if link in ("随后", "然后", "之后") and not re.match("[是有曾已最]", before):
         return f"{before}之后{comma}{subject}{after}"
     is_plain = (
@@ -73,6 +114,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         and not re.match("[是将已曾最被]", before)
         and after[0] not in "也还又是最"
     )
+    is_plain &= "出生" not in before and not re.search("去世|逝世|死", after)
     if link in ("并", "并且", "而且", "同时", "也", "还") and is_plain:
         return f"除了{before}{comma}{subject}还{after}"
     return None

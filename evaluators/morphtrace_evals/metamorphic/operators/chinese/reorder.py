@@ -7,7 +7,9 @@ from random import Random
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     DATE,
     LEANING,
+    REPORTS,
     THIRD_PERSON,
+    Clause,
     clause_of,
     clauses_of,
     comma_of,
@@ -21,21 +23,27 @@ from morphtrace_evals.text.questions import is_question
 
 _TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|时|时候))")
 _SETTING = re.compile(
-    rf"在.+[中里下内上]|[从自].+(?:起|开始|以来)|从?{DATE} ?[至到].+[年月日]间?|(?:为了|作为|通过|经过).+"
+    rf"在.+[中里下内上]|[从自].+(?:起|开始|以来)|在.+(?:方面|领域|时代)"
+    rf"|多年来|近年来|从?{DATE} ?[至到].+[年月日]间?|(?:为了|作为|通过|经过).+"
     r"|后来|随后|最初|目前|现在|最终|如今|当时|此后|之后|同年|次年|今天|昨天|通常"
 )
 _LINKS = re.compile(
     r"因为|由于|如果|虽然|尽管|但|所以|因此|而且|不仅|只要|只有|除非|即使|无论|然而"
 )
-_REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
 _FACT = re.compile(
-    r"(?:也|还|并且?)?(?:是(?!因为|为了|由于)|位于|坐落|地处|属于|隶属|来自|(?:出生|生|成立|建立|创立|创建|始建|建|毕业"
-    rf"|发行|出版|发布|分布|原产)[于在]|由(?!于).+|[于在] ?{DATE}.{{0,12}}(?:成立|出生|发行|出版|上映|建成|发布)$)"
+    r"(?:也|还|并且?)?(?:是(?!因为|为了|由于)|位于|坐落|地处|属于|隶属|来自"
+    r"|(?:出生|生|成立|建立|创立|创建|始建|建|毕业"
+    rf"|发行|出版|发布|分布|原产)[于在]|由(?!于).+"
+    rf"|[于在] ?{DATE}.{{0,12}}(?:成立|出生|发行|出版|上映|建成|发布)$)"
 )
 _ATTRIBUTE = re.compile(
-    r"(?:并且?)?(?:拥有|具有|包括|包含|共有|总部|面积|人口|全长|海拔|距|毗邻|靠近|用于|以.+(?:闻名|著称)|现居|居住|担任|效力)"
+    r"(?:并且?)?(?:拥有|具有|共有|总部"
+    r"|面积|人口|全长|海拔|距|毗邻|靠近|用于|以.+(?:闻名|著称)|现居|居住|担任|效力)"
 )
-_WHEN = r"(?:今天|明天|昨天|后天|今晚|昨晚|现在|刚才|最近|[上下这本]个?(?:周末?|月)[一二三四五六日]?)(?:[上下]午|[早晚]上)?"
+_WHEN = (
+    r"(?:今天|明天|昨天|后天|今晚|昨晚|现在|刚才|最近|[上下这本]个?(?:周末?|月)[一二三四五六日]?)"
+    r"(?:[上下]午|[早晚]上)?"
+)
 _WHO_AND_WHEN = re.compile(
     rf"(我们?|你)({_WHEN})(?=[有要想能会在去还就没])|({_WHEN})(我们?|你)(?=[有要想能会在去还就没])"
 )
@@ -69,14 +77,12 @@ def _subject_first(sentence: str) -> Iterator[str]:
     if len(parts) < 2 or not (main := clause_of(parts[1])) or _LINKS.search(parts[0] + parts[1]):
         return
     opening, comma = parts[0], comma_of(sentence)
-    if (
-        _SETTING.fullmatch(opening)
-        or (re.fullmatch(".{0,3}[后前时]", opening)
-        and opening[0] in "不几多那两三")
+    if _SETTING.fullmatch(opening) or (
+        re.fullmatch(".{0,3}[后前时]", opening) and opening[0] in "不几多那两三"
     ):
         moved = opening
     elif (time := _TIME.fullmatch(opening)) and not re.match(
-        "[与自从直到截随但而然早就大约]", opening
+        "[与自从直到截随但而然早就大约继]", opening
     ):
         is_event = "了" in opening or re.match("[从在]", time[1])
         moved = (
@@ -108,7 +114,8 @@ def _setting_first(sentence: str) -> Iterator[str]:
     if not parts or not (first := clause_of(parts[0])):
         return
     found = re.match(
-        rf"[于在] ?({DATE}) ?(?![的至到和与及、前后之以间期初底末\d春夏秋冬上下中晚早左时])|(在[^是]{{2,16}}?(?:[之以]后|期间|时(?![间代期尚候])))(?!的)",
+        rf"[于在] ?({DATE}) ?(?![的至到和与及、前后之以间期初底末\d春夏秋冬上下中晚早左时])"
+        rf"|(在[^是]{{2,16}}?(?:[之以]后|期间|时(?![间代期尚候])))(?!的)",
         first.predicate,
     )
     if not found or len(rest := first.predicate[found.end() :]) < 4:
@@ -129,7 +136,7 @@ def _setting_first(sentence: str) -> Iterator[str]:
 def _linked_clauses(sentence: str) -> Iterator[str]:
     """因为下雨，所以比赛取消了 → 比赛取消了，因为下雨."""
     parts = clauses_of(sentence)
-    if len(parts) != 2 or _REPORTS.search(parts[0]):
+    if len(parts) != 2 or REPORTS.search(parts[0]):
         return
     comma = comma_of(sentence)
     left_link, left = _unlink("因为|由于|虽然|尽管|如果|要是|假如", parts[0])
@@ -182,22 +189,24 @@ def _can_lead(clause: str, other: str) -> bool:
 
 def _second_first(left: str, right: str, joint: str) -> Iterator[str]:
     first, second = clause_of(left), clause_of(right)
+    is_contrast = joint.endswith("而")
     if second and _can_lead(right, left):
-        if first or not joint.endswith("而"):
+        if first or not is_contrast:
             yield right + joint + left
-    elif first and second and second.subject in ("他", "她") and not THIRD_PERSON.search(left):
-        has_rival = any(word.tag.startswith("nr") for word in words_of(first.predicate))
-        is_person = any(word.tag.startswith("nr") for word in words_of(first.subject))
-        if (
-            is_person
-            and not has_rival
-            and "的" not in first.subject
-            and _can_lead(second.predicate, right)
-        ):
+    elif first and second and _is_same_person(first, second):
+        if _can_lead(second.predicate, right):
             yield _join(first.subject, second.predicate) + joint + second.subject + first.predicate
-    elif first and is_predicate(right) and _can_lead(right, left) and not joint.endswith("而"):
-        if not re.match("有|没有|在|由于|对|从", right):
+    elif first and is_predicate(right) and not is_contrast:
+        has_own_topic = re.match("有|没有|在|由于|对|从", right)
+        if _can_lead(right, left) and not has_own_topic:
             yield _join(first.subject, right) + joint + first.predicate
+
+
+def _is_same_person(first: Clause, second: Clause) -> bool:
+    """Tell whether the second clause's 他 or 她 has only the first one's subject to stand for."""
+    is_person, has_rival = (any(w.tag.startswith("nr") for w in words_of(part)) for part in first)
+    is_alone = not has_rival and not THIRD_PERSON.search("".join(first))
+    return second.subject in ("他", "她") and is_person and is_alone and "的" not in first.subject
 
 
 def _two_facts(sentence: str) -> Iterator[str]:
@@ -233,14 +242,14 @@ def _parallel(sentence: str) -> Iterator[str]:
     if (
         len(parts) != 2
         or _LINKS.search(sentence)
-        or _REPORTS.search(sentence)
+        or REPORTS.search(sentence)
         or is_question(sentence)
     ):
         return
     first, second = clause_of(parts[0]), clause_of(parts[1])
     if first and second and _can_lead(parts[1], parts[0]) and first.subject[0] not in "该这":
         verbs = {words_of(clause.predicate)[0].text for clause in (first, second)}
-        are_states = verbs <= {"是", "为", "位于", "由", "拥有", "包括", "属于"}
+        are_states = verbs <= {"是", "为", "位于", "由", "拥有", "属于"}
         if are_states or (len(verbs) == 1 and words_of(first.predicate)[0].tag == "v"):
             yield parts[1] + comma_of(sentence) + parts[0]
 
@@ -272,7 +281,12 @@ def _request_first(text: Text) -> Iterator[Replacement]:
         account,
     )
     stands_alone = len(ask) > 2 and not LEANING.search(ask) and not THIRD_PERSON.search(ask)
-    if is_request and is_told and stands_alone and not is_hanging and not is_question(account):
-        if not _LINKS.match(ask) and not re.match("[是对好行]吗|[是对]不[是对]|并|而|或", ask):
-            closed = account + "。" * (bool(ending) and not split_ending(account)[1])
-            yield begin, start + len(last), ask + (ending or comma_of(body)) + closed
+    goes_on = _LINKS.match(ask) or re.match("[是对好行]吗|[是对]不[是对]|并|而|或", ask)
+    if (
+        is_request
+        and is_told
+        and stands_alone
+        and not (is_hanging or goes_on or is_question(account))
+    ):
+        closed = account + "。" * (bool(ending) and not split_ending(account)[1])
+        yield begin, start + len(last), ask + (ending or comma_of(body)) + closed

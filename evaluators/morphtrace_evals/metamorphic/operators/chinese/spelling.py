@@ -1,27 +1,26 @@
 """The wrong character from a pinyin keyboard."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from random import Random
 
-from pypinyin import lazy_pinyin
-
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import (
-    NAME_TAGS,
-    Word,
-    dictionary,
-    words_of,
-)
+from morphtrace_evals.metamorphic.operators.chinese.dictionaries import syllable_of, uses_of
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import NAME_TAGS, Word, words_of
 from morphtrace_evals.metamorphic.operators.slips import with_slips
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.language import is_han
 from morphtrace_evals.text.protected import protected_spans
 
-_COMMON_CHARACTERS = 2500
 _OFFERED = 3  # a keyboard offers the commonest characters first
-_RAREST_WORD = 30  # a reader could not restore a rarer word, and it may well be a name
+_RAREST_CHARACTER = 200  # uses as a word of its own
+# Which of their readings is meant depends on the word.
+_TWO_READINGS = frozenset("行长还重乐调地得便觉传朝藏差弹都降角露率模省似系校血着曾参称恶的了")
+# Only this character tells 最高 from 最低, or 转入 from 转出: a reader could not restore it.
+_ONE_OF_A_PAIR = frozenset(
+    "高低大小多少开关增减加前后上下左右买卖进出入早晚男女内外升降新旧存取借收"
+)
 _FUZZY_STARTS = (("zh", "z"), ("ch", "c"), ("sh", "s"), ("n", "l"))
 _FUZZY_ENDS = (("ang", "an"), ("eng", "en"), ("ing", "in"))
 _NEIGHBOUR_KEYS = ("ui", "io", "sd", "df", "gh", "hj", "jk", "kl", "zx", "xc", "bn", "nm", "ty")
@@ -36,7 +35,7 @@ _SPELLING_MATTERS = re.compile(
 
 def typo(text: Text, rng: Random) -> str | None:
     """Type a slightly wrong syllable (zh for z, in for ing, the next key) and take what comes."""
-    return _misspell(text, _slipped, rng)
+    return _misspell(text, _merged, rng) or _misspell(text, _next_key, rng)
 
 
 def homophone(text: Text, rng: Random) -> str | None:
@@ -45,15 +44,13 @@ def homophone(text: Text, rng: Random) -> str | None:
 
 
 def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random) -> str | None:
-    counts = dictionary().counts
-
     def slips_of(word: Word) -> list[Replacement]:
         slips = []
         for place, char in _wrong_characters(word.text, sounds):
             at = word.start + place
             # The wrong character must not make a word with a neighbour, or it reads as meant.
             pairs = (text[max(0, at - 1) : at] + char, char + text[at + 1 : at + 2])
-            if not any(len(pair) == 2 and counts.get(pair) for pair in pairs):
+            if not any(len(pair) == 2 and uses_of(pair) for pair in pairs):
                 slips.append((at, at + 1, char))
         return slips
 
@@ -62,7 +59,6 @@ def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random)
         word
         for word in words_of(text)
         if len(word.text) > 1
-        and counts.get(word.text, 0) >= _RAREST_WORD
         and is_han(word.text[0])
         and not word.tag.startswith((*NAME_TAGS, "m"))
         and text.is_free(word.start, word.end)
@@ -74,13 +70,13 @@ def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random)
 
 @lru_cache(maxsize=8192)
 def _wrong_characters(word: str, sounds: Callable[[str], tuple[str, ...]]) -> list[tuple[int, str]]:
-    counts = dictionary().counts
     return [
         (place, char)
-        for place, syllable in enumerate(lazy_pinyin(word, errors=list))
-        for sound in sounds(syllable)
-        for char in [each for each in _keyboard().get(sound, ()) if each != word[place]][:_OFFERED]
-        if not counts.get(word[:place] + char + word[place + 1 :])
+        for place, meant in enumerate(word)
+        if meant not in _TWO_READINGS and meant not in _ONE_OF_A_PAIR
+        for sound in sounds(syllable_of(meant))
+        for char in [each for each in _offered(sound) if each != meant][:_OFFERED]
+        if not uses_of(word[:place] + char + word[place + 1 :])
     ]
 
 
@@ -88,10 +84,12 @@ def _same(syllable: str) -> tuple[str, ...]:
     return (syllable,)
 
 
-def _slipped(syllable: str) -> tuple[str, ...]:
-    """Prefer the sounds that many speakers merge; fall back on a neighbouring key."""
-    fuzzy = tuple(sound for sound in _fuzzy(syllable) if sound in _keyboard())
-    return fuzzy or tuple(
+def _merged(syllable: str) -> tuple[str, ...]:
+    return tuple(_fuzzy(syllable))
+
+
+def _next_key(syllable: str) -> tuple[str, ...]:
+    return tuple(
         syllable.replace(key, other, 1)
         for pair in _NEIGHBOUR_KEYS
         for key, other in (pair, pair[::-1])
@@ -113,15 +111,23 @@ def _fuzzy(syllable: str) -> Iterator[str]:
 
 
 @cache
+def _offered(syllable: str) -> list[str]:
+    """The everyday characters for a syllable that mean little alone, commonest first."""
+    return [
+        char
+        for char in sorted(_keyboard().get(syllable, ()), key=uses_of, reverse=True)
+        if uses_of(char) >= _RAREST_CHARACTER
+        and char not in _MEANINGFUL
+        and char not in _TWO_READINGS
+        and not protected_spans(char)
+    ]
+
+
+@cache
 def _keyboard() -> dict[str, list[str]]:
-    """The common characters for each syllable, commonest first."""
-    uses: Counter[str] = Counter()
-    for word, count in dictionary().counts.items():
-        if count > 200:
-            for char in word:
-                uses[char] += count
-    offered = defaultdict(list)
-    for char, _ in uses.most_common(_COMMON_CHARACTERS):
-        if is_han(char) and char not in _MEANINGFUL and not protected_spans(char):
-            offered[lazy_pinyin(char)[0]].append(char)
-    return dict(offered)
+    """Group by syllable the 3,755 everyday characters, which are level 1 of GB 2312."""
+    codes = bytes(b for row in range(0xB0, 0xD8) for at in range(0xA1, 0xFF) for b in (row, at))
+    by_syllable = defaultdict(list)
+    for char in codes[: 2 * 3755].decode("gb2312"):
+        by_syllable[syllable_of(char)].append(char)
+    return dict(by_syllable)

@@ -20,7 +20,7 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     is_common,
 )
 from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
-from morphtrace_evals.text.protected import NEGATING
+from morphtrace_evals.text.protected import COUNTING, NEGATING
 from morphtrace_evals.text.words import word_set
 
 _WORD = re.compile(r"[\w'’-]+")
@@ -114,11 +114,16 @@ def clause_of(part: str) -> Clause | None:
         )
         if after_noun and is_predicate(rest) and _is_main_verb(words[at:]):
             subject = " ".join(words[:at])
-            is_whole = is_balanced(subject) and "," not in subject
+            is_whole = is_balanced(subject) and ("," not in subject or _has_aside(subject))
             return Clause(subject, rest) if is_whole else None
         if word in _NOT_IN_SUBJECT or word == "I":
             break
     return None
+
+
+def _has_aside(subject: str) -> bool:
+    """Tell whether the commas only set off a description: "Ann, my sister,"."""
+    return subject.count(",") == 2 and subject.endswith(",") and subject.count(" and ") == 0
 
 
 def _is_main_verb(words: list[str]) -> bool:
@@ -160,7 +165,8 @@ def is_simple(part: str) -> bool:
 def is_single(part: str) -> bool:
     """Like `is_simple`, but a clause may hang from it as long as none stands beside it."""
     pieces = re.split(r",? (?:and|but|or|so|yet) |, (?=(?:al)?though|while|whereas)", part)[1:]
-    return not any(
+    is_a_list = any(is_predicate(piece) and " by " not in piece for piece in part.split(", ")[1:])
+    return not is_a_list and not any(
         is_predicate(piece) or clause_of(piece) or piece.startswith(("although", "though", "wh"))
         for piece in pieces
     )
@@ -189,6 +195,8 @@ def points_outside(part: str, other: Clause) -> bool:
 
 
 def as_participle(past: str) -> str | None:
+    if past == "did":
+        return "done"
     if past in BY_PAST:
         return BY_PAST[past].participle
     return past if past.endswith("ed") and is_finite(past) else None
@@ -256,6 +264,7 @@ def lowered(part: str) -> str:
         stem in FUNCTION_WORDS
         or stem in AUXILIARIES
         or stem in _OPENS_SUBJECT
+        or stem in COUNTING
         or (is_common(stem) and not stem.endswith("ing") and rest[:1].islower())
     )
     return part[0].lower() + part[1:] if is_ordinary and stem != "i" else part

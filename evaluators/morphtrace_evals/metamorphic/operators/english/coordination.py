@@ -80,24 +80,27 @@ def _shared_subject(
     subject, predicate = first
     if predicate[0] == "'" or subject.lower() == "there" or len(words_of(predicate)) < 3:
         return
-    if words_of(predicate)[-1] in (*FUNCTION_WORDS, *BY_PARTICIPLE) or is_scoped(subject):
+    last = words_of(predicate)[-1]
+    if last in FUNCTION_WORDS or last in BY_PARTICIPLE or is_scoped(subject):
         return
     auxiliary, _, after = predicate.partition(" ")
     borrows_auxiliary = not said and auxiliary in AUXILIARIES and _starts_with_participle(right)
-    if borrows_auxiliary and not after.startswith("born"):
-        if joint[2] == "and" and auxiliary in BE and " by " in after and " by " in right:
-            if _can_lead(right, first) and not is_scoped(predicate):
-                yield f"{subject} {auxiliary} {right}{joint[0]}{after}"
+    if borrows_auxiliary and auxiliary != "did" and not after.startswith("born"):
+        has_agents = joint[2] == "and" and auxiliary in BE and " by " in after and " by " in right
+        if has_agents and _can_lead(right, first) and not is_scoped(predicate):
+            yield f"{subject} {auxiliary} {right}{joint[0]}{after}"
         return
     pronoun = said or (lowered(subject) if subject.lower() in SUBJECTS else None)
     if joint[2] in _TURNED and pronoun and _can_lead(right, first):
         if joint[2] != "so" or joint[1]:
             yield f"{subject} {right}{comma}{_TURNED[joint[2]]} {pronoun} {predicate}"
-    elif joint[2] == "and" and _can_lead(right, first) and _is_timeless(first, Clause("", right)):
-        if not is_scoped(predicate):
-            yield f"{subject} {right}{joint[0]}{predicate}"
+        return
+    is_timeless = joint[2] == "and" and _is_timeless(first, Clause("", right))
+    if is_timeless and _can_lead(right, first) and not is_scoped(predicate):
+        yield f"{subject} {right}{joint[0]}{predicate}"
     elif joint[2] != "so" and not right.startswith(("raised", "educated", "brought", "bapti")):
-        if opening := _as_opening(first, right, concedes=joint[2] != "and"):
+        opening = _as_opening(first, right, concedes=joint[2] != "and")
+        if opening:
             yield f"{opening}{comma}{lowered(subject)} {right}"
 
 
@@ -106,13 +109,27 @@ def _as_opening(first: Clause, right: str, *, concedes: bool) -> str | None:
     verb, _, after = first.predicate.partition(" ")
     if is_scoped(first.predicate) or first.subject.lower() in ("i", "we", "you"):
         return None
+    if (
+        verb == "died"
+        or {"while", "because", "although", "if"} & stems_of(after)
+        or first.subject[-1] == ","
+    ):
+        return None
     if verb in BE:
+        after = after.removeprefix("then ")
         if _starts_with_participle(after):
             return f"although {after}" if concedes else after
         is_description = after.startswith(("a ", "an ", "the ")) and verb in ("is", "was")
         if is_description and (verb == "is" or not right.startswith(("is ", "has "))):
             return f"despite being {after}" if concedes else after
         return None
+    if (
+        concedes
+        and verb in ("has", "have")
+        and not _starts_with_participle(after)
+        and "been" not in after
+    ):
+        return f"despite having {after}"
     done = as_participle(verb)
     years = [re.findall(r"\b\d{4}\b", part) for part in (first.predicate, right)]
     is_in_order = not all(years) or max(years[0]) < min(years[1])
@@ -143,4 +160,4 @@ def _is_timeless(first: Clause, second: Clause) -> bool:
     if first.verb in BE and second.verb in BE:
         is_event = any(_starts_with_participle(part.partition(" ")[2]) for part in predicates)
         return not is_event or (bool(second.subject) and all(map(has_year, predicates)))
-    return first.verb == second.verb and first.verb not in AUXILIARIES
+    return first.verb == second.verb and first.verb not in AUXILIARIES and bool(second.subject)

@@ -11,7 +11,6 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     comma_of,
     embeds,
     has_year,
-    is_predicate,
     is_request,
     is_scoped,
     is_simple,
@@ -24,11 +23,13 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     words_of,
 )
 from morphtrace_evals.metamorphic.operators.english.coordination import swap_coordinated
+from morphtrace_evals.metamorphic.operators.english.dates import (
+    TIME_PHRASE,
+    date_to_front,
+    first_clause,
+)
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
-    BY_PARTICIPLE,
-    BY_PAST,
     CONJUNCTIONS,
-    FUNCTION_WORDS,
     PREPOSITIONS,
     QUESTION_WORDS,
     SUBJECTS,
@@ -48,11 +49,6 @@ _SETTINGS = _SUBORDINATORS | word_set("in on at during from following despite ac
 _BINDS_THE_CLAUSE = (PREPOSITIONS | CONJUNCTIONS) - {"up", "out", "through"} | word_set("""
     only even just especially mainly partly largely shortly soon right immediately long ever not
     is was are were be time day days week weeks month months year years hours minutes period""")
-_TIME_PHRASE = re.compile(r"(?:in|on|at|during|from|by|as of|since) .*\d", re.IGNORECASE)
-_DATE = re.compile(
-    r" ((?:in|on) (?:\d\d? )?(?:[A-Z][a-z]+ )?(?:\d\d? ?, )?(?:1\d|20)\d\d)"
-    r"(?=$| ?, | (?:by|in|at|as|with|and|but) )"
-)
 _COMMA = re.compile(" ?, ")
 _LINK = re.compile(
     r"(?:However|Also|For example|For instance|In fact|Hi|Hello|Hey|Sorry) ?, (?=\S)"
@@ -60,7 +56,7 @@ _LINK = re.compile(
 
 
 def reorder(text: Text, rng: Random) -> str | None:
-    rules = (_clauses, _date_to_front, _linking_word)
+    rules = (_clauses, date_to_front, _linking_word)
     return text.pick([*rewrites(text, rules), *_question_first(text)], rng)
 
 
@@ -72,7 +68,18 @@ def _clauses(sentence: str) -> Iterator[str]:
 
 
 def _is_main(part: str) -> bool:
-    return clause_of(part) is not None or is_question(part) or is_request(part)
+    return clause_of(part) is not None or _is_direct_question(part) or is_request(part)
+
+
+def _is_direct_question(part: str) -> bool:
+    """Rule out a relative clause ("which was built…") and a stray predicate ("were sold…")."""
+    words = words_of(part)
+    has_asker = not SUBJECTS.union(("my", "your", "there", "this")).isdisjoint(words[1:6])
+    return (
+        is_question(part)
+        and words[0] not in ("which", "who")
+        and (has_asker or words[0] in ("what", "how", "what's"))
+    )
 
 
 def _opening_to_end(sentence: str) -> Iterator[str]:
@@ -88,7 +95,7 @@ def _opening_to_end(sentence: str) -> Iterator[str]:
         return
     is_contrast = first in (*_CONTRASTS, "despite", "according", "due", "as")
     is_clause = first in _SUBORDINATORS and len(words_of(opening)) > 2
-    is_timely = has_year(opening) or _TIME_PHRASE.match(opening) or first in ("during", "following")
+    is_timely = has_year(opening) or TIME_PHRASE.match(opening) or first in ("during", "following")
     if not (is_clause or is_timely or (is_contrast and first != "as")) or not is_balanced(opening):
         return
     joint, own = _subordinate(opening)
@@ -101,14 +108,22 @@ def _opening_to_end(sentence: str) -> Iterator[str]:
         main = f"{own.subject} {clause.predicate}"
     elif _needs_opening(main, opening, own):
         return
-    head, tail = _first_clause(main) if is_timely and not own else (main, "")
+    head, tail = first_clause(main) if is_timely and not own else (main, "")
     if is_contrast:
         can_attach = is_single(head) and not (embeds(head) and first in ("because", "since"))
+    elif first in ("if", "unless") and _is_direct_question(head):
+        # A condition at the end of a question still covers the whole of it.
+        can_attach = is_single(head) and not {"if", "whether"} & stems_of(head)
     else:
-        can_attach = is_simple(head) and not (is_scoped(head) or embeds(head) or ", " in head)
-        can_attach &= is_question(head) or is_request(head) or " to " not in head or own is not None
+        has_second_verb = (
+            own is None and re.search(" to (?![A-Z]|the)", head) and not is_question(head)
+        )
+        can_attach = is_simple(head) and not (
+            is_scoped(head) or embeds(head) or has_second_verb or re.search(", (?![A-Z])", head)
+        )
     if can_attach and not _leans(main) and not (has_year(opening) and has_year(head) and not own):
-        gap = comma_of(sentence) if is_contrast else " "
+        is_meanwhile = first == "while" and (own is None or not sentence.endswith(main))
+        gap = comma_of(sentence) if is_contrast and not is_meanwhile else " "
         yield opened_like(sentence, head + gap + opening[0].lower() + opening[1:] + tail)
 
 
@@ -124,10 +139,11 @@ def _needs_opening(main: str, opening: str, own: Clause | None) -> bool:
     if own:
         return bool(pointing - persons_in(own.subject))
     # The likely referent of "it" is any noun; that of "he" is a name that is not a place.
-    has_name = re.search(r"(?<! in)(?<! at)(?<! the)(?<! to) [A-Z]", opening) and not has_year(
-        opening
+    is_clause = words_of(opening)[0] in _SUBORDINATORS
+    has_name = re.search(r"(?<! in)(?<! at)(?<! the)(?<! to) [A-Z]", opening) and (
+        is_clause or not has_year(opening)
     )
-    is_date = len(opening) < 25 and _TIME_PHRASE.match(opening)
+    is_date = len(opening) < 25 and TIME_PHRASE.match(opening)
     return (
         bool(pointing - persons_in(opening))
         and not is_date
@@ -139,17 +155,6 @@ def _leans(part: str) -> bool:
     return not (LEANING - {"there", "only", "more", "one", "also", "that", "both"}).isdisjoint(
         stems_of(part)
     )
-
-
-def _first_clause(part: str) -> tuple[str, str]:
-    """Cut before a second clause that a date on the first would not cover anyway."""
-    for joint in re.finditer(r"(?: ?,)? (and|but) ", part):
-        rest = part[joint.end() :]
-        is_apart = joint[1] == "but" or has_year(rest) or {"later", "then"} & stems_of(rest)
-        is_second = is_predicate(rest) or clause_of(rest) or _TIME_PHRASE.match(rest)
-        if is_apart and is_second and clause_of(part[: joint.start()]):
-            return part[: joint.start()], part[joint.start() :]
-    return part, ""
 
 
 def _subordinate_to_front(sentence: str) -> Iterator[str]:
@@ -177,55 +182,26 @@ def _subordinate_to_front(sentence: str) -> Iterator[str]:
         return
     if joint in ("because", "since") and (is_question(main) or (is_scoped(main) and not found[1])):
         return
-    if joint == "until" or (found[1] and joint not in _CONTRASTS) or _leans(inner):
+    # After a comma, "when" may just go on with the story, unless it gives someone's age.
+    goes_on = found[1] and joint not in (*_CONTRASTS, "if", "after") and not inner.endswith(" old")
+    if joint == "until" or goes_on or _leans(inner):
         return
     # "Remind me to call when I land": the clause belongs to the second verb.
-    if joint not in _CONTRASTS and joint != "if" and " to " in main and not is_question(main):
+    if (
+        joint not in _CONTRASTS
+        and joint != "if"
+        and re.search(" to (?![A-Z]|the|my)", main)
+        and not is_question(main)
+    ):
         return
     clause = clause_of(main)
     strangers = (persons_in(inner) & {"he", "she"}) - persons_in(main)
+    if inner.endswith(" old") or is_gerund:
+        strangers = set()
     own = clause_of(inner)
     if strangers and not (clause and own and same_subject(clause, own)):
         return
     yield opened_like(sentence, subordinate + comma_of(sentence) + lowered(main))
-
-
-def _date_to_front(sentence: str) -> Iterator[str]:
-    """It opened in 1990 → In 1990, it opened."""
-    if not has_year(sentence):
-        return
-    head, tail = _first_clause(sentence)
-    if not tail and (relative := re.search(r" ?, (?:which|where|who) ", head)):
-        head, tail = head[: relative.start()], head[relative.start() :]
-    clause, date = clause_of(head), _DATE.search(head)
-    if not clause or not date or not is_simple(head) or is_scoped(head) or embeds(head):
-        return
-    before, after = head[: date.start()], head[date.end() :]
-    verbs = [
-        word
-        for word in before.split()
-        if word in BY_PARTICIPLE
-        or word.endswith(("ed", "ing"))
-        or word in BY_PAST
-        or word == "born"
-    ]
-    is_past = clause.verb in ("was", "were") or clause.verb in BY_PAST or clause.verb.endswith("ed")
-    is_alone = not has_year(before + after) and "," not in before and is_balanced(before)
-    is_alone &= not re.search(
-        r" (?:after|before|since|until|of|following|during) ", before[len(clause.subject) :]
-    )
-    if (
-        is_past
-        and is_alone
-        and not after.startswith((", of", " , of"))
-        and len(verbs) == 1
-        and len(before) > len(clause.subject)
-    ):
-        is_bare = before.endswith(verbs[0]) and not after
-        if not is_bare and " to " not in before and words_of(before)[-1] not in FUNCTION_WORDS:
-            yield opened_like(
-                sentence, date[1] + comma_of(sentence) + lowered(before) + after + tail
-            )
 
 
 def _linking_word(sentence: str) -> Iterator[str]:

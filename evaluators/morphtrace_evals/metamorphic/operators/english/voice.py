@@ -36,6 +36,7 @@ _TAIL = re.compile(
     r"|(?: ?,)? (?:because|when|after|although|while|and|but|so) (?=(?:[Ii]|we|my|the|there)\b)"
     r"|, (?=(?:what|how|can|could|why|please)\b)|$"
 )
+_JOINT = re.compile(r", (?:and|but|so|while|whereas) | (?:because|although|when|but) ")
 _PASSIVE = re.compile(
     r"(was|were|is|are|(?:has|have|had) been) ((?:also|later|then|first|originally) )?(\w+)"
     r"( (?:in|on) [\w ]*\d{4})? by (.+)"
@@ -62,10 +63,10 @@ _WISH = re.compile(
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewrites(text, (_statement, _wish, _question)), rng)
+    return text.pick(rewrites(text, (_statement, _last_clause, _wish, _question)), rng)
 
 
-def _statement(sentence: str) -> Iterator[str]:
+def _statement(sentence: str, *, opens: bool = True) -> Iterator[str]:
     if (
         " by " not in sentence
         and BY_PARTICIPLE.keys().isdisjoint(words_of(sentence))
@@ -82,9 +83,18 @@ def _statement(sentence: str) -> Iterator[str]:
     # "and the…" may go on with the same noun phrase.
     if " and " in tail[0] and clause_of(clause.predicate[tail.end() :]) is None:
         return
+    if "," in clause.subject:
+        return
     subject = lowered(clause.subject)
     for new in (*_to_active(subject, predicate), *_to_passive(subject, predicate)):
-        yield opening + new + rest if opening else opened_like(sentence, new + rest)
+        yield opening + new + rest if opening or not opens else opened_like(sentence, new + rest)
+
+
+def _last_clause(sentence: str) -> Iterator[str]:
+    """Change the clause after "but" or "because", and leave what comes before it."""
+    for joint in _JOINT.finditer(sentence):
+        before = sentence[: joint.end()]
+        yield from (before + new for new in _statement(sentence[joint.end() :], opens=False))
 
 
 def _to_active(subject: str, predicate: str) -> Iterator[str]:

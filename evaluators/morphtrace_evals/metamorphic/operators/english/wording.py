@@ -99,8 +99,8 @@ _SYNONYMS = PhraseTable(r"""
     is located > is situated @ _ (?:on|at|near|about|approximately|\d)
     also known as > also called
     such as > like @ , _
-    many > numerous @ ^|\b(?:the|has|have|had|in|with|and|,) _ (?!of|more|other|people)\w+s\b
-    several > a number of @ ^|\b(?:has|have|had|in|with|and|for|by) _ (?!of|hundred|thousand|million)\w
+    many > numerous @ ^|\b(?:has|have|had|in|with|and) _ \w+s\b
+    several > a number of @ ^|\b(?:has|have|had|in|with|and|for|by) _ \w+s\b
     later > subsequently @ \b(?:was|were|he|she|it|they|and) _ \w+ed\b
     began > started
     started > began @ _ \w+ing\b|to\b
@@ -117,7 +117,7 @@ _SYNONYMS = PhraseTable(r"""
     is a part of > forms part of
     as well as > and also @ , _
     during > in the course of @ _ (?:the|his|her|their) (?:war|career|reign|season|year)
-    after > following @ _ (?:the|his|her|their) (?:war|death|election|retirement|release)(?: of| ,|,)
+    after > following @ _ (?:the|his|her) (?:war|death|election|retirement)\b
     was founded > was established
     was established in > was founded in @ _ \d
     moved to > relocated to @ \b(?:he|she|they|family|and) _ (?!the|a )

@@ -1,0 +1,89 @@
+"""Look words up in jieba's dictionary file, and readings in pypinyin's.
+
+Loading either library whole takes most of a second and over 100 MiB, more than all the rest of a
+2,000-call run. A run needs a few thousand entries, so the files are searched where they lie.
+"""
+
+import unicodedata
+from bisect import bisect_left
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from morphtrace.errors import MorphtraceError
+from morphtrace_evals.text.language import is_han
+
+TOTAL_COUNT = 60_000_000  # of all the words in jieba's dictionary
+
+
+class Entry(NamedTuple):
+    uses: int
+    tag: str
+
+
+@cache
+def _package_file(package: str, name: str) -> bytes:
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise MorphtraceError(f"Chinese text needs the package {package}. Reinstall morphtrace.")
+    return Path(spec.origin).with_name(name).read_bytes()
+
+
+@cache
+def words_starting(char: str) -> str:
+    """Return the lines "word count tag" for one first character, each after a line break."""
+    if not is_han(char):
+        return ""
+    lines = _package_file("jieba", "dict.txt")
+    # A few words with Latin letters come first; from 一 on, the file is sorted.
+    first = lines.index("\n一 ".encode())
+
+    def line_at(offset: int) -> bytes:
+        start = lines.rindex(b"\n", first, offset + 1) + 1
+        return lines[start : start + 3]
+
+    offsets = range(first, len(lines) - 1)
+    start, end = (
+        first + bisect_left(offsets, bound.encode(), key=line_at)
+        for bound in (char, chr(ord(char) + 1))
+    )
+    return lines[start:end].decode() + "\n"
+
+
+@lru_cache(maxsize=1 << 16)
+def entry_of(word: str) -> Entry | None:
+    """Return None if no word starts so, and 0 uses if only longer ones do."""
+    lines = words_starting(word[0])
+    start = lines.find(f"\n{word}")
+    if start < 0 or not is_han(word[-1]):
+        return None
+    start = lines.find(f"\n{word} ", start)
+    if start < 0:
+        return Entry(0, "x")
+    _, uses, tag = lines[start : lines.index("\n", start + 1)].split()
+    return Entry(int(uses), tag)
+
+
+def uses_of(word: str) -> int:
+    entry = entry_of(word)
+    return entry.uses if entry else 0
+
+
+@cache
+def _readings() -> dict[str, str]:
+    readings: dict[str, str] = orjson.loads(_package_file("pypinyin", "pinyin_dict.json"))
+    return readings
+
+
+def syllable_of(char: str) -> str:
+    """Return the character's usual reading as it is typed: no tone, and v for ü."""
+    return _typed(_readings().get(str(ord(char)), "").partition(",")[0])
+
+
+@cache
+def _typed(reading: str) -> str:
+    letters = unicodedata.normalize("NFD", reading).replace("u\u0308", "v")
+    return letters.encode("ascii", "ignore").decode()

@@ -1,0 +1,84 @@
+"""Move the phrase that says when something happened, within the clause that it belongs to."""
+
+import re
+from collections.abc import Iterator
+
+from morphtrace_evals.metamorphic.operators.english.clauses import (
+    clause_of,
+    comma_of,
+    embeds,
+    has_year,
+    is_predicate,
+    is_scoped,
+    is_simple,
+    lowered,
+    opened_like,
+    stems_of,
+    words_of,
+)
+from morphtrace_evals.metamorphic.operators.english.lexicon import (
+    BY_PARTICIPLE,
+    BY_PAST,
+    FUNCTION_WORDS,
+)
+from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
+
+TIME_PHRASE = re.compile(r"(?:in|on|at|during|from|by|as of|since) .*\d", re.IGNORECASE)
+_DATE = re.compile(
+    r" ((?:in|on) (?:the )?(?:early |late )?(?:\d\d? )?(?:[A-Z][a-z]+ )?"
+    r"(?:\d\d? ?,? )?(?:1\d|20)\d\ds?"
+    r"|at the age of \w+)(?=$| ?, (?!of)| (?:by|in|at|as|with) )"
+)
+_JOINT = re.compile(r"(?: ?,)? (and|but) | ?, (?:which|where|who|when|while|although|though) ")
+# Behind one of these, a date may belong to the noun: "after his death in 1227".
+_TAKES_A_DATE = re.compile(r" (?:after|before|since|until|of|following|during|to (?![A-Z]|the))")
+
+
+def first_clause(part: str) -> tuple[str, str]:
+    """Cut before a second clause that a date on the first would not cover anyway."""
+    for joint in _JOINT.finditer(part):
+        head, rest = part[: joint.start()], part[joint.end() :]
+        is_apart = joint[1] != "and" or has_year(rest) or {"later", "then", "now"} & stems_of(rest)
+        is_second = not joint[1] or is_predicate(rest) or clause_of(rest) or TIME_PHRASE.match(rest)
+        if is_apart and is_second and clause_of(head):
+            return head, part[joint.start() :]
+    return part, ""
+
+
+def date_to_front(sentence: str) -> Iterator[str]:
+    """It opened in 1990 → In 1990, it opened. In a last clause: …, and in 1995 it closed."""
+    if not _DATE.search(sentence):
+        return
+    head, tail = first_clause(sentence)
+    clause = clause_of(head)
+    if clause and not tail.lstrip(" ,").startswith("when"):
+        for date, rest in _without_date(clause.predicate):
+            moved = f"{date}{comma_of(sentence)}{lowered(clause.subject)} {rest}{tail}"
+            yield opened_like(sentence, moved)
+    for joint in _JOINT.finditer(sentence):
+        before, last = sentence[: joint.end()], sentence[joint.end() :]
+        second = clause_of(last)
+        if joint[1] and "," in joint[0] and is_balanced(before) and (second or is_predicate(last)):
+            subject = f"{second.subject} " if second else ""
+            for date, rest in _without_date(last[len(subject) :]):
+                yield f"{before}{date} {subject}{rest}"
+
+
+def _without_date(predicate: str) -> Iterator[tuple[str, str]]:
+    """Take the date out of a predicate that tells of one past event."""
+    date = _DATE.search(predicate)
+    if not date:
+        return
+    before, after = predicate[: date.start()], predicate[date.end() :]
+    verbs = [
+        word
+        for word in before.split()
+        if word in BY_PARTICIPLE or word in BY_PAST or word.endswith(("ed", "ing", "born"))
+    ]
+    if len(verbs) != 1 or predicate.startswith(("is ", "are ", "has ", "have ", "'")):
+        return
+    rest = before + after
+    is_plain = is_simple(rest) and not (is_scoped(rest) or embeds(rest) or has_year(rest))
+    is_whole = is_balanced(before) and words_of(before)[-1] not in FUNCTION_WORDS
+    if is_plain and is_whole and not _TAKES_A_DATE.search(before) and not rest.endswith("born"):
+        yield date[1], rest

@@ -1,0 +1,149 @@
+"""What each operator makes of a sentence, and where it has to abstain."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from random import Random
+
+import pytest
+from pypinyin import lazy_pinyin
+
+from morphtrace_evals.metamorphic.operators import Text
+from morphtrace_evals.metamorphic.operators.chinese.dictionaries import TOTAL_COUNT, uses_of
+from morphtrace_evals.metamorphic.operators.registry import BUILT_IN
+
+
+def every_variant(name, text, draws=60):
+    return {BUILT_IN[name].edit(Text(text), Random(seed)) for seed in range(draws)} - {None}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "variant"),
+    [
+        ("reorder", "If it is late, can I cancel?", "Can I cancel if it is late?"),
+        ("reorder", "My card failed when I paid.", "When I paid, my card failed."),
+        ("reorder", "My PIN is blocked. What can I do?", "What can I do? My PIN is blocked."),
+        ("reorder", "When Ann left, she cried.", "Ann cried when she left."),
+        ("reorder", "I paid, but the order is open.", "The order is open, even though I paid."),
+        ("reorder", "She was born in Rome and studied law.", "Born in Rome, she studied law."),
+        ("reorder", "The shop opened in Leeds in 1990.", "In 1990, the shop opened in Leeds."),
+        ("voice", "The bank declined my payment.", "My payment was declined by the bank."),
+        ("voice", "The fees were added by the seller.", "The seller added the fees."),
+        ("voice", "How do I freeze my card?", "How can my card be frozen?"),
+        ("synonym", "It usually works.", "It normally works."),
+        ("colloquial", "I want to leave.", "I wanna leave."),
+        ("homophone", "Is there a fee", "Is their a fee"),
+        ("punctuation", "你好，运费谁出？", "你好,运费谁出?"),
+        ("case", "Where is my parcel?", "where is my parcel?"),
+        ("case", "我的 wifi 坏了", "我的 WIFI 坏了"),
+        ("whitespace", "修改地址", "修改 地址"),
+        ("reorder", "我的卡丢了，怎么挂失？", "怎么挂失？我的卡丢了。"),
+        ("reorder", "如果明天下雨，我可以改期吗？", "我可以改期吗，如果明天下雨的话？"),
+        ("reorder", "他在上海工作，但住在苏州。", "虽然在上海工作，但他住在苏州。"),
+        ("voice", "银行把我的账户冻结了。", "我的账户被银行冻结了。"),
+        ("voice", "我的账户被银行冻结了。", "银行把我的账户冻结了。"),
+        ("voice", "请取消我的订单", "请把我的订单取消掉"),
+        ("synonym", "如何申请退款", "怎样申请退款"),
+        ("colloquial", "快递在哪里", "快递在哪儿"),
+    ],
+)
+def test_makes(name, text, variant):
+    assert variant in every_variant(name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("reorder", "Tell me if my card is ready."),
+        ("reorder", "I didn't cancel it because I was angry."),
+        ("reorder", "I lost my card. Can you freeze it?"),
+        ("reorder", "I opened the app and the screen froze."),
+        ("reorder", "The empire grew after his death in 1227."),
+        ("reorder", "He saw the ditch, which was built by Rome."),
+        ("reorder", 'He wrote "if it rains, we stay" on the wall.'),
+        ("voice", "The bill was paid by card."),
+        ("voice", "The parcel was delivered by Friday."),
+        ("voice", "Every shop declined a card."),
+        ("voice", "The bank charged my account a fee."),
+        ("reorder", "我先付了款，然后商家取消了订单。"),
+        ("reorder", "我买了手机，它能退吗？"),
+        ("voice", "我的账户被冻结了。"),
+        ("voice", "银行没把我的账户冻结。"),
+        ("typo", "spell necessary"),
+        ("homophone", "我叫王建国"),
+        ("colloquial", "I know who he is."),
+    ],
+)
+def test_abstains(name, text):
+    made = every_variant(name, text)
+    assert {variant for variant in made if not variant.endswith(text)} == set()
+
+
+def test_p34_a_typo_keeps_every_other_character():
+    text = "Don't  wait ,\n\tship (today)!"
+    variants = every_variant("typo", text)
+    assert variants
+    for variant in variants:
+        assert re.fullmatch(r"Don't  (w... ,\n\tship|wait ,\n\ts...) \(today\)!", variant)
+        assert sum(a != b for a, b in zip(text, variant, strict=True)) == 1
+
+
+def test_p40_a_word_is_never_changed_inside_another():
+    assert every_variant("homophone", "Thereby it is there") == {"Thereby it is their"}
+    assert every_variant("colloquial", "This is it, yours") == set()
+    assert all(
+        variant.split()[0] == "This" for variant in every_variant("whitespace", "This is it")
+    )
+
+
+def test_a_typo_is_never_another_word():
+    made = {
+        word
+        for text in ("card", "lost", "lock", "sell")
+        for word in every_variant("typo", text, 200)
+    }
+    assert len(made) > 12
+    assert made.isdisjoint({"cart", "care", "cars", "cord", "list", "lick", "luck", "loco", "seal"})
+
+
+def test_a_long_text_gets_more_than_one_slip():
+    text = "The parcel arrived late and the packaging was damaged. " * 8
+    for variant in every_variant("typo", text, 5):
+        assert sum(a != b for a, b in zip(text, variant, strict=True)) == 3
+
+
+def test_a_chinese_homophone_sounds_the_same_and_is_no_word():
+    variants = every_variant("homophone", "退款")
+    assert len(variants) > 1
+    for variant in variants:
+        assert lazy_pinyin(variant) == ["tui", "kuan"]
+        assert not uses_of(variant)
+
+
+def test_the_dictionary_file_is_read_as_jieba_reads_it():
+    lines = Path(find_spec("jieba").origin).with_name("dict.txt").read_text("utf-8").splitlines()
+    assert sum(int(line.split()[1]) for line in lines) == pytest.approx(TOTAL_COUNT, rel=0.01)
+    for line in [*lines[72::97], lines[-1]]:
+        word, uses, _ = line.split()
+        assert uses_of(word) == int(uses), word
+
+
+def test_a_pinyin_slip_takes_a_merged_sound():
+    sounds = {tuple(lazy_pinyin(variant)) for variant in every_variant("typo", "申请")}
+    assert sounds == {("sen", "qing"), ("sheng", "qing"), ("shen", "qin")}
+
+
+def test_a_question_that_reads_as_a_statement_keeps_its_mark():
+    assert all("?" in v or "？" in v for v in every_variant("punctuation", "You charged me?"))
+
+
+def test_a_distractor_stays_out_of_a_dictated_message_and_off_the_topic():
+    text = "translate this: my cat sleeps on the sofa"
+    variants = every_variant("distractor", text, 200)
+    assert len(variants) > 20
+    assert all(variant.endswith(text) and variant.count("sofa") == 1 for variant in variants)
+
+
+def test_mixed_text_is_misspelt_in_either_language():
+    assert every_variant("typo", "我的 password 呢")
+    assert every_variant("homophone", "I am on 退款, am I")
