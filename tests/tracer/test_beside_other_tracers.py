@@ -121,3 +121,16 @@ def test_after_shutdown_the_apps_provider_works_alone(app, client, tmp_path):
         client.chat.completions.create(**ASK)
     assert [span.name for span in app[1].get_finished_spans()] == ["POST /ask"]
     assert spooled(tmp_path) == []
+
+
+def test_p15_a_provider_set_after_init_is_joined_before_its_first_span(script, tmp_path):
+    script("""
+        import morphtrace
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.trace import get_tracer, set_tracer_provider
+
+        morphtrace.init()
+        set_tracer_provider(TracerProvider())
+        get_tracer("other").start_span("chat", attributes={"gen_ai.operation.name": "chat"}).end()
+    """)
+    assert [span["scope"] for span in spooled(tmp_path)] == ["other"]

@@ -10,6 +10,7 @@ from morphtrace.integrations import patching, threads
 
 # The library's module -> our module, whose `patch` takes it.
 _INTEGRATIONS = {
+    "opentelemetry.trace": "app_provider",
     "openai._base_client": "sdk_client",
     "anthropic._base_client": "sdk_client",
     "ollama._client": "ollama",

@@ -6,11 +6,11 @@ from typing import Any
 
 Method = Callable[..., Any]
 
-# (class, name) -> (what the class itself held, our wrapper)
-_patches: dict[tuple[type, str], tuple[Any, Method]] = {}
+# (class or module, name) -> (what it held itself, our wrapper)
+_patches: dict[tuple[object, str], tuple[Any, Method]] = {}
 
 
-def wrap(owner: type, name: str, around: Callable[[Method], Method]) -> None:
+def wrap(owner: object, name: str, around: Callable[[Method], Method]) -> None:
     """Replace a method with `around(method)`. A method that this version lacks is skipped."""
     if (owner, name) in _patches or not hasattr(owner, name):
         return
