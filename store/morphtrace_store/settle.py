@@ -101,7 +101,8 @@ class Settler:
         parameters["last"] = max(request["last_ns"] for request in requests)
         self._database.insert("requests", _lines(requests + self._superseded(requests, parameters)))
         # Of two servers that settle one trace at once, the later to write sees both rows here.
-        if self._database.shared and (superseded := self._superseded([], parameters)):
+        any_time = parameters | {"first": parameters["earliest"], "last": 2**64 - 1}
+        if self._database.shared and (superseded := self._superseded([], any_time)):
             self._database.insert("requests", _lines(superseded))
 
     def _summaries(self, parameters: dict[str, Any]) -> list[dict[str, Any]]:
@@ -128,8 +129,11 @@ class Settler:
         stored = self._database.tuples(sql, parameters)
         if not stored:
             return []
-        rows = [*map(tuple, stored), *((r["trace_id"], r["version"], r["start_ns"]) for r in fresh)]
-        latest = {row[0]: row for row in sorted(rows)}
+        rows = [
+            *sorted(map(tuple, stored)),
+            *((r["trace_id"], r["version"], r["start_ns"]) for r in fresh),
+        ]
+        latest = {row[0]: row for row in sorted(rows, key=lambda row: row[1])}
         return [
             {"trace_id": trace_id, "start_ns": start_ns, "version": version, "superseded": 1}
             for trace_id, version, start_ns in rows
