@@ -111,6 +111,8 @@ def test_p29_cards_that_start_with_2_or_have_19_digits(card):
         ("my card 1234 5678 9012 3456", "my card <CARD>"),
         ("4111 1111 1111 1111 12/29", "<CARD> 12/29"),
         ("check my balance 4111111111111111", "check my balance <CARD>"),
+        ("13800138000-13900139000 10.0.0.1-10.0.0.9", "<PHONE_CN>-<PHONE_CN> <IPV4>-<IPV4>"),
+        ("110101199003071234", "<CN_ID>"),  # mistyped: its check digit is wrong
         ("SSN 078051120", "SSN <SSN>"),
         ("身份证号110105491231002", "身份证号<CN_ID>"),
         ("BE68 5390 0754 7034 from me", "<IBAN> from me"),
@@ -129,7 +131,9 @@ def test_p29_cards_that_start_with_2_or_have_19_digits(card):
     ],
 )
 def test_the_words_around_a_value(text, redacted):
-    assert kinds(text) == redacted
+    once = Redactor().value(text, "trace")
+    assert PLACEHOLDER.sub(r"<\1>", once) == redacted
+    assert Redactor().value(once, "other") == once
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def find_emails(text: str, sign: str) -> Iterator[Finding]:
     while at >= 0:
         window = max(0, at - 200)
         if password := _URL_PASSWORD.search(text, window, at):
-            yield Finding(*password.span(1), "SECRET")
+            if not password[1].startswith("[SECRET_"):
+                yield Finding(*password.span(1), "SECRET")
         elif (domain := _DOMAIN.match(text, at + len(sign))) and domain[1] not in _FILE_TYPES:
             name = _NAME_BACKWARDS.match(text[window:at][::-1])
             if name and (length := len(name[0].rstrip(".-"))):

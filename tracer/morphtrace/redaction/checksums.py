@@ -1,4 +1,4 @@
-"""Check digits, which tell a card, an IBAN or a resident id from any other long number."""
+"""Check digits: they tell a card or an IBAN from other numbers, and complete made-up values."""
 
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 

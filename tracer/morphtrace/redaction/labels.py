@@ -42,7 +42,8 @@ def is_part_of_code(text: str, start: int) -> bool:
     """Tell whether the digits at `start` go on from something like `SF`, `ORD-` or `3fa9-`."""
     before = text[max(0, start - 12) : start]
     prefix = before[len(before.rstrip(_GLUED)) :]
-    if text[start] in "+(" or not (prefix.isupper() or any(map(str.isdigit, prefix))):
+    is_mixed = any(map(str.isdigit, prefix)) and any(map(str.isalpha, prefix))
+    if text[start] in "+(" or not (prefix.isupper() or is_mixed):
         return False
     word = prefix.lower().rstrip("-_")
     return word not in ("id", "ip") and _PERSONAL.fullmatch(word) is None

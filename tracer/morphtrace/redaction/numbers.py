@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from morphtrace.redaction.checksums import iban_digits, luhn_digit, resident_id_digit
+from morphtrace.redaction.checksums import iban_digits, luhn_digit
 from morphtrace.redaction.findings import Finding
 from morphtrace.redaction.labels import REFERENCE, is_part_of_code, label_of
 
@@ -19,6 +19,12 @@ _IBAN = re.compile(
     r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}\d\d"
     r"(?:[A-Za-z0-9]{11,30}|(?:[ -][A-Za-z0-9]{4}){2,7}(?:[ -][A-Za-z0-9]{1,3})?))(?![A-Za-z0-9]))",
     re.ASCII,
+)
+# Without these, one parcel number in 97 would pass for an IBAN.
+_IBAN_COUNTRIES = re.compile(
+    "A[DELTZ]|B[AEGHIRY]|C[HRYZ]|D[EJKO]|E[EGS]|F[IKOR]|G[BEILRT]|H[NRU]|I[ELQRST]|JO|K[WZ]"
+    "|L[BCITUVY]|M[ACDEKNRTU]|N[ILO]|OM|P[KLST]|QA|R[OSU]|S[ACDEIKMOTV]|T[LNR]|UA|V[AG]|XK|YE",
+    re.IGNORECASE,
 )
 _CARD_NETWORKS = re.compile(
     r"4(?:\d{12}|\d{15}|\d{18})|(?:5\d|2[2-7]|35|8[12])\d{14}|6\d{15,18}|35\d{17}"
@@ -44,11 +50,6 @@ def _is_card(value: str, label: str | None) -> bool:
     if label == REFERENCE and number == value:
         return False
     return checks_out and _CARD_NETWORKS.fullmatch(number) is not None
-
-
-def _is_resident_id(value: str, label: str | None) -> bool:
-    checks_out = resident_id_digit(digits_of(value)[:17]) == value[-1].upper()
-    return label == "resident_id" or (checks_out and label != REFERENCE)
 
 
 def _is_international(value: str, label: str | None) -> bool:
@@ -102,8 +103,8 @@ def _forms() -> tuple[_Form, ...]:
         _form(
             "CN_ID",
             17,
-            rf"[1-8]\d{{5}}[ -]?(?:19|20){_BIRTH_DAY}[ -]?\d{{3}}[\dXx]",
-            _is_resident_id,
+            rf"(?:[1-6][1-7]|50|71|8[1-3])\d{{4}}[ -]?(?:19|20){_BIRTH_DAY}[ -]?\d{{3}}[\dXx]",
+            _unless_reference,
         ),
         _form("CN_ID", 15, r"\d{15}|\d{17}[\dXx]", _only_after("resident_id")),
         _form("CARD", 19, r"\d{4}([ .-])(?:\d{4}\1){3}\d{3}|\d{6} \d{13}", _is_card),
@@ -170,6 +171,8 @@ def find_numbers(text: str, start: int, end: int) -> Iterator[Finding]:
 
 def _find_ibans(text: str, start: int, end: int) -> Iterator[Finding]:
     for match in _IBAN.finditer(text, max(0, start - 15), end + 42):
+        if not _IBAN_COUNTRIES.match(match[1]):
+            continue
         groups = re.split("[ -]", match[1])
         # The pattern may have run on into the next words, so try it shorter too.
         while len(iban := "".join(groups)) >= 15:
