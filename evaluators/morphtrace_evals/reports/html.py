@@ -8,8 +8,12 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from morphtrace_evals.reports.cells import as_cell, figure_columns, printable, trace_url
+from morphtrace_evals.reports.charts import chart_json, chart_script, chart_style
 from morphtrace_evals.reports.edits import highlights
 from morphtrace_evals.reports.model import Chart, Facts, Report, Table
+from morphtrace_evals.text.language import language_of
+
+_LANGUAGE_SAMPLE = 200  # characters
 
 
 def environment(*loaders: BaseLoader) -> Environment:
@@ -20,12 +24,15 @@ def environment(*loaders: BaseLoader) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_printable,
+        auto_reload=False,
     )
     jinja.filters.update(
         as_cell=as_cell,
+        chart_json=chart_json,
         figure_columns=figure_columns,
         highlights=highlights,
-        printable=printable,
+        is_chinese=_is_chinese,
         trace_url=trace_url,
     )
     jinja.tests.update(
@@ -36,12 +43,32 @@ def environment(*loaders: BaseLoader) -> Environment:
     return jinja
 
 
+def _printable(value: object) -> object:
+    # Markup, a subclass of str, is what a macro has already rendered.
+    return printable(value) if type(value) is str else value
+
+
+def _is_chinese(text: str) -> bool:
+    return not text.isascii() and language_of(text[:_LANGUAGE_SAMPLE]) == "zh"
+
+
 @cache
 def stylesheet() -> str:
-    return (files("morphtrace_evals.reports") / "templates" / "report.css").read_text("utf-8")
+    own = files("morphtrace_evals.reports") / "templates" / "report.css"
+    return f"{chart_style()}\n{own.read_text('utf-8')}"
 
 
 def html(report: Report, server: str | None = None) -> str:
-    style_hash = b64encode(sha256(stylesheet().encode()).digest()).decode()
+    has_charts = any(isinstance(block, Chart) for block in report.blocks)
+    script = chart_script() if has_charts else ""
+    policy = f"default-src 'none'; style-src {_hash(stylesheet())}"
+    if script:
+        policy += f"; script-src {_hash(script)}"
     page = environment().get_template("report.html")
-    return page.render(report=report, server=server, style=stylesheet(), style_hash=style_hash)
+    return page.render(
+        report=report, server=server, style=stylesheet(), script=script, policy=policy
+    )
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -52,6 +52,7 @@ class Chart:
     y_unit: Literal["ratio", "ms", "usd", "count"]
     x_unit: Literal["time", "ms"] = "time"  # a time is in Unix seconds
     reference: float | None = None  # a level line: zero, or a limit
+    bars: bool = False  # for totals over even periods; a later series is drawn over an earlier
 
 
 @dataclass(frozen=True, slots=True)
