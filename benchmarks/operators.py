@@ -1,6 +1,6 @@
 """Coverage, speed and samples of the operators, on public data sets.
 
-python benchmarks/operators.py DATA coverage | speed | sample [--seed N] [--size N]
+python benchmarks/operators.py DATA coverage | speed | sample [--seed N] [--size N] [--operator NAME]
 """
 
 import argparse
@@ -105,16 +105,16 @@ def time_one(data, name, size):
     print(f"{name}: {made} variants in {time.process_time() - start:.2f} CPU-seconds")
 
 
-def sample(data, seed, size):
+def sample(data, seed, size, operators):
     """Print variants to read: as many from each set, with the operators as they are dealt."""
     rng = Random(seed)
     for language, names in SETS.items():
         pairs = []
         for name in names:
-            texts = rng.sample(read(data, name), size)
-            dealt = zip(texts, deal_all(texts, seed), strict=True)
+            texts = read(data, name)
+            dealt = zip(texts, deal_all(texts, seed, operators=operators), strict=True)
             made = [(text, variant) for text, variants in dealt for variant in variants]
-            pairs += rng.sample(made, size // len(names))
+            pairs += rng.sample(made, min(len(made), size // len(names)))
         for text, variant in sorted(pairs, key=lambda pair: pair[1].operator):
             print(json.dumps([language, variant.operator, text, variant.text], ensure_ascii=False))
 
@@ -126,6 +126,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--size", type=int, default=300)
     parser.add_argument("--set", default="banking77", help="the set for `time`")
+    parser.add_argument("--operator", action="append", default=[], help="sample only these")
     given = parser.parse_args()
     if given.job == "coverage":
         coverage(given.data)
@@ -134,7 +135,7 @@ def main():
     elif given.job == "time":
         time_one(given.data, given.set, given.size)
     else:
-        sample(given.data, given.seed, given.size)
+        sample(given.data, given.seed, given.size, given.operator)
 
 
 if __name__ == "__main__":

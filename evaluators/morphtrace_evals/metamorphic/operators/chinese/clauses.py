@@ -70,8 +70,8 @@ def clause_of(clause: str) -> Clause | None:
     if pronoun := PRONOUN.match(clause):
         rest = clause[pronoun.end() :]
         if is_predicate(rest) or (rest and words_of(rest)[0].tag[0] in "vdpt"):
-            is_modifier = re.match(r"[^了是在于]{1,4}的", rest) or rest[0] in "和与及跟"
-            return None if is_modifier else Clause(pronoun[0], rest)
+            goes_on = re.match(r"[^了是在于]{1,4}的|[和与及跟]", rest)
+            return None if goes_on else Clause(pronoun[0], rest)
     words = words_of(clause)
     at = next((at for at in range(len(words)) if _opens_predicate(words, at)), 0)
     if not at:
@@ -79,6 +79,8 @@ def clause_of(clause: str) -> Clause | None:
     subject, predicate = clause[: words[at].start], clause[words[at].start :]
     # In 他在北京买的房子很大 the real subject is 房子.
     is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经|包[含括])", predicate)
+    if predicate[0] in "到为" and not predicate.startswith("为了"):
+        return None
     is_subject = _is_subject(subject.strip(), [word for word in words[:at] if word.text.strip()])
     return Clause(subject, predicate) if is_subject and not is_modifier else None
 
@@ -90,8 +92,12 @@ def _is_subject(part: str, words: list[Word]) -> bool:
         return False
     if any(word.tag in ("v", "p", "d", "c") and len(word.text) > 1 for word in words):
         return False
-    is_a_count = words[-1].tag in ("m", "q", "d") and part[0] in "一两几"
-    return not is_a_count and words[-1].tag not in ("s", "ad") and not part.endswith(("地", "附近"))
+    # An adverb, or a verb that the dictionary lists as a noun, may have slipped in at the end.
+    last = words[-1]
+    is_modified = len(words) > 1 and words[-2].text == "的"
+    is_adverbial = len(last.text) > 1 and last.tag in ("a", "ad", "m", "t", "s") and not is_modified
+    is_a_count = last.tag in ("m", "q", "d") and part[0] in "一两几"
+    return not (is_adverbial or is_a_count or part.endswith(("地", "附近", "时间", *"和与及")))
 
 
 def is_noun_phrase(part: str) -> bool:

@@ -5,7 +5,7 @@ Loading either library whole takes most of a second and over 100 MiB, more than 
 """
 
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,24 +33,26 @@ def _package_file(package: str, name: str) -> bytes:
 
 
 @cache
-def words_starting(char: str) -> str:
-    """Return the lines "word count tag" for one first character, each after a line break."""
-    if not is_han(char):
-        return ""
+def _signposts() -> tuple[list[bytes], list[int]]:
+    """Return the first character, and the offset of the line break before it, of spaced lines."""
     lines = _package_file("jieba", "dict.txt")
     # A few words with Latin letters come first; from 一 on, the file is sorted.
     first = lines.index("\n一 ".encode())
+    offsets = [lines.rindex(b"\n", 0, at + 1) for at in range(first, len(lines) - 1, 4096)]
+    return [lines[at + 1 : at + 4] for at in offsets], [*offsets, len(lines)]
 
-    def line_at(offset: int) -> bytes:
-        start = lines.rindex(b"\n", first, offset + 1) + 1
-        return lines[start : start + 3]
 
-    offsets = range(first, len(lines) - 1)
-    start, end = (
-        first + bisect_left(offsets, bound.encode(), key=line_at)
-        for bound in (char, chr(ord(char) + 1))
-    )
-    return lines[start:end].decode() + "\n"
+@cache
+def words_starting(char: str) -> str:
+    """Return the lines "word count tag" for one first character, each after a line break."""
+    lines, key = _package_file("jieba", "dict.txt"), char.encode(errors="replace")
+    keys, offsets = _signposts()
+    near = offsets[max(0, bisect_left(keys, key) - 1)], offsets[bisect_right(keys, key)]
+    start = lines.find(b"\n" + key, *near)
+    if start < 0:
+        return ""
+    end = lines.index(b"\n", lines.rindex(b"\n" + key, *near) + 1)
+    return lines[start : end + 1].decode()
 
 
 @lru_cache(maxsize=1 << 16)

@@ -26,9 +26,9 @@ _STEP = re.compile(
     r"(?:离开|搬[到至]|移[居民]|前往|来到|回到|返回|抵达|加入|进入|逃往|迁[往至])"
 )
 # These open a clause that need not be about the subject.
-_OWN_TOPIC = re.compile("有|没有(?!被)|由于|对于|可能是")
+_OWN_TOPIC = re.compile("有|没有(?!被)|由于|对于|可能是|[^是]{3,}的[^是]{1,6}是")
 _NEGATED = re.compile("[不没未无非]")
-_CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了")
+_CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了|但|意思")
 
 
 def predicate_first(sentence: str) -> Iterator[str]:

@@ -121,7 +121,10 @@ def _setting_first(sentence: str) -> Iterator[str]:
     if not found or len(rest := first.predicate[found.end() :]) < 4:
         return
     # In 在 2013 年播出的剧集中, the date belongs to the noun.
-    if first.predicate[0] == "在" and re.match("[^了于在为是]{1,8}的", rest):
+    is_modifier = re.match("[^了于在为是]{1,8}的", rest) or (
+        found[0][0] == "在" and not is_predicate(rest)
+    )
+    if is_modifier or is_question(first.subject + found[0]):
         return
     # At the front, the time would also cover a later clause that has none of its own.
     has_own_time = re.compile(
@@ -214,7 +217,7 @@ def _two_facts(sentence: str) -> Iterator[str]:
     parts = clauses_of(sentence)
     if len(parts) < 2 or not (first := clause_of(parts[0])) or _LINKS.search(sentence):
         return
-    if len(parts) > 2 and not _FACT.match(parts[2]):
+    if len(parts) > 2 and (not _FACT.match(parts[2]) or parts[2][0] in "由是"):
         return
     link, second = _unlink("并且|并(?![不没未非])|也|还|同时", parts[1])
     if (
@@ -249,8 +252,8 @@ def _parallel(sentence: str) -> Iterator[str]:
     first, second = clause_of(parts[0]), clause_of(parts[1])
     if first and second and _can_lead(parts[1], parts[0]) and first.subject[0] not in "该这":
         verbs = {words_of(clause.predicate)[0].text for clause in (first, second)}
-        are_states = verbs <= {"是", "为", "位于", "由", "拥有", "属于"}
-        if are_states or (len(verbs) == 1 and words_of(first.predicate)[0].tag == "v"):
+        verb = words_of(first.predicate)[0]
+        if len(verbs) == 1 and (verb.tag == "v" or verb.text == "由"):
             yield parts[1] + comma_of(sentence) + parts[0]
 
 
@@ -277,7 +280,8 @@ def _request_first(text: Text) -> Iterator[Replacement]:
     )
     is_told = re.search("了|没|不|还|已经|一直|^我", account) and len(account) > 3
     is_hanging = re.search(
-        r"如果|要是|假如|因为|由于|虽然|尽管|为了|除了|请问|你好|您好|还是|(?:[后前时中]|的话|知道|问)(?:，|$)",
+        r"^[在当从自对根按关]|如果|要是|假如|因为|由于|虽然|尽管|为了|除了|请问|你好|您好|还是"
+        r"|(?:[后前时中]|的话|知道|问)(?:，|$)",
         account,
     )
     stands_alone = len(ask) > 2 and not LEANING.search(ask) and not THIRD_PERSON.search(ask)

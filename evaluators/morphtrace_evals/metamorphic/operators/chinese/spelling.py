@@ -92,7 +92,7 @@ def _next_key(syllable: str) -> tuple[str, ...]:
     return tuple(
         syllable.replace(key, other, 1)
         for pair in _NEIGHBOUR_KEYS
-        for key, other in (pair, pair[::-1])
+        for key, other in ((pair[0], pair[1]), (pair[1], pair[0]))
         if key in syllable
     )
 

@@ -83,7 +83,7 @@ def _event(clause: str) -> Iterator[str]:
         yield f"{found[2]}{found[3]}了{found[1]}"
     elif found := _DEED.fullmatch(clause):
         thing, verb = found[2] or found[5], found[3] or found[4]
-        is_definite = found[2] or not re.search(r"[\d两三四五六七八九十百千钱]", thing)
+        is_definite = found[2] or not re.search(r"[\d两三四五六七八九十百千钱]|多少", thing)
         if is_definite and _are_parties(found[1], thing) and not THIRD_PERSON.search(thing):
             yield f"{thing}被{found[1]}{verb}了"
 

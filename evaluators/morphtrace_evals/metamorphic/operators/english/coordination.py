@@ -83,11 +83,14 @@ def _shared_subject(
     last = words_of(predicate)[-1]
     if last in FUNCTION_WORDS or last in BY_PARTICIPLE or is_scoped(subject):
         return
+    if not said and not _is_of_the_subject(predicate, joint, right):
+        return
     auxiliary, _, after = predicate.partition(" ")
     borrows_auxiliary = not said and auxiliary in AUXILIARIES and _starts_with_participle(right)
     if borrows_auxiliary and auxiliary != "did" and not after.startswith("born"):
         has_agents = joint[2] == "and" and auxiliary in BE and " by " in after and " by " in right
-        if has_agents and _can_lead(right, first) and not is_scoped(predicate):
+        is_passive = _starts_with_participle(after) and not is_scoped(predicate)
+        if has_agents and is_passive and _can_lead(right, first):
             yield f"{subject} {auxiliary} {right}{joint[0]}{after}"
         return
     pronoun = said or (lowered(subject) if subject.lower() in SUBJECTS else None)
@@ -104,10 +107,19 @@ def _shared_subject(
             yield f"{opening}{comma}{lowered(subject)} {right}"
 
 
+def _is_of_the_subject(predicate: str, joint: re.Match[str], right: str) -> bool:
+    """Rule out a second verb of a relative clause, and "between growth and sustained peace"."""
+    if {"which", "who", "where", "that", "when", "between", "both"} & stems_of(predicate):
+        return False
+    verb, following = (*right.split(" "), "")[:2]
+    may_be_adjective = _starts_with_participle(verb) and following.islower()
+    return bool(joint[1]) or not may_be_adjective or following in FUNCTION_WORDS
+
+
 def _as_opening(first: Clause, right: str, *, concedes: bool) -> str | None:
     """Word the first half so that it can stand before the subject: Born in Rome, she…"""
     verb, _, after = first.predicate.partition(" ")
-    if is_scoped(first.predicate) or first.subject.lower() in ("i", "we", "you"):
+    if is_scoped(first.predicate) or first.subject.lower() in ("i", "we", "you", "this", "that"):
         return None
     if (
         verb == "died"

@@ -51,7 +51,7 @@ def date_to_front(sentence: str) -> Iterator[str]:
         return
     head, tail = first_clause(sentence)
     clause = clause_of(head)
-    if clause and not tail.lstrip(" ,").startswith("when"):
+    if clause and not tail.lstrip(" ,").startswith(("when", "and in ", "and on ")):
         for date, rest in _without_date(clause.predicate):
             moved = f"{date}{comma_of(sentence)}{lowered(clause.subject)} {rest}{tail}"
             yield opened_like(sentence, moved)
@@ -61,7 +61,8 @@ def date_to_front(sentence: str) -> Iterator[str]:
         if joint[1] and "," in joint[0] and is_balanced(before) and (second or is_predicate(last)):
             subject = f"{second.subject} " if second else ""
             for date, rest in _without_date(last[len(subject) :]):
-                yield f"{before}{date} {subject}{rest}"
+                if subject or len(words_of(rest)) > 2:
+                    yield f"{before}{date} {subject}{rest}"
 
 
 def _without_date(predicate: str) -> Iterator[tuple[str, str]]:

@@ -109,6 +109,10 @@ def _opening_to_end(sentence: str) -> Iterator[str]:
     elif _needs_opening(main, opening, own):
         return
     head, tail = first_clause(main) if is_timely and not own else (main, "")
+    if re.match(" ?, wh(?:ich|o|ere)", tail):
+        return
+    if first == "since" and own is None:
+        is_contrast = False
     if is_contrast:
         can_attach = is_single(head) and not (embeds(head) and first in ("because", "since"))
     elif first in ("if", "unless") and _is_direct_question(head):
@@ -196,7 +200,7 @@ def _subordinate_to_front(sentence: str) -> Iterator[str]:
         return
     clause = clause_of(main)
     strangers = (persons_in(inner) & {"he", "she"}) - persons_in(main)
-    if inner.endswith(" old") or is_gerund:
+    if (inner.endswith(" old") and clause) or is_gerund:
         strangers = set()
     own = clause_of(inner)
     if strangers and not (clause and own and same_subject(clause, own)):
@@ -224,7 +228,7 @@ def _question_first(text: Text) -> Iterator[Replacement]:
     if len(text.sentences) == 1:
         account, _, ask = last.partition(", ")
         gap = " "
-        if not is_question(ask) or ask.startswith(("which", "who", "where the")):
+        if not _is_direct_question(split_ending(ask)[0]):
             return
     else:
         account, ask = text[begin:start].rstrip(), last
