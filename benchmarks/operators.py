@@ -1,6 +1,7 @@
 """Coverage, speed and samples of the operators, on public data sets.
 
-python benchmarks/operators.py DATA coverage | speed | sample [--seed N] [--size N] [--operator NAME]
+python benchmarks/operators.py DATA coverage | speed
+python benchmarks/operators.py DATA sample [--seed N] [--size N] [--operator NAME]
 """
 
 import argparse

@@ -17,7 +17,7 @@ LEANING = re.compile(
     r"[这那该此也还又再却则才就另]|其[他它中余]|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
 )
 REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
-_COMMA = re.compile(r"，|,(?!\d)")
+_COMMA = re.compile(r"，|(?<=[^ -~]),|,(?=[^ -~])")
 _OPENS_PREDICATE = re.compile(
     r"(?:是|位于|属于|出生|生于|来自|成为|担任|拥有|具有|包括|包含|曾|已|将|还|也|又|都|被|把|由|于|在|从|向|为"
     r"|以|对|给|会|能|可以|可|遭|受到|可能|应该|必须|需要|想|要|就|才|仍|正|并|不|没|未|无法|有|很|非常|通常|一直|最初"
@@ -50,12 +50,22 @@ def _opens_predicate(words: tuple[Word, ...], at: int) -> bool:
     word = words[at]
     following = words[at + 1].text if at + 1 < len(words) else ""
     marker = _OPENS_PREDICATE.match(word.text)
-    if marker and (marker[0] == word.text or word.tag in ("v", "d", "p", "c")):
+    # 都 and 会 are also parts of names, where no verb follows them.
+    is_in_name = (
+        len(word.text) == 1
+        and word.text in "都会可就才正只"
+        and not _is_verbal(words[at + 1 : at + 2])
+    )
+    if marker and not is_in_name and (marker[0] == word.text or word.tag in ("v", "d", "p", "c")):
         return True
     if (word.text + following).startswith("出生"):
         return True
     is_verb = word.tag == "v" and len(word.text) > 1 and following != "的"
     return is_verb or (word.tag[0] == "v" and following in ("了", "过", "在", "于", "到"))
+
+
+def _is_verbal(words: tuple[Word, ...]) -> bool:
+    return any(word.tag[0] in "vdpac" for word in words)
 
 
 def is_predicate(clause: str) -> bool:

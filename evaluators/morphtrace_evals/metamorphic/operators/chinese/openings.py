@@ -95,7 +95,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     kept_link = "" if link.startswith(("并", "而")) else link
     if (
         _BACKGROUND.match(before)
-        and not re.search("[的它该这其]", subject)
+        and not re.search("[的它该这其]|^..$", subject)
         and "并" not in before
         and len(before) < 30
     ):
@@ -111,7 +111,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         return f"{before}之后{comma}{subject}{after}"
     is_plain = (
         not _NEGATED.search(after)
-        and not re.match("[是将已曾最被]", before)
+        and not re.match("[是将已曾最被由]", before)
         and after[0] not in "也还又是最"
     )
     is_plain &= "出生" not in before and not re.search("去世|逝世|死", after)

@@ -82,7 +82,7 @@ def _subject_first(sentence: str) -> Iterator[str]:
     ):
         moved = opening
     elif (time := _TIME.fullmatch(opening)) and not re.match(
-        "[与自从直到截随但而然早就大约继]", opening
+        "[与自从直到截随但而然早就大约继甚]", opening
     ):
         is_event = "了" in opening or re.match("[从在]", time[1])
         moved = (

@@ -152,7 +152,7 @@ def is_simple(part: str) -> bool:
         return False
     if not QUESTION_WORDS.isdisjoint(words[1:]) or "--" in part or "—" in part or " - " in part:
         return False
-    pieces = re.split(r", | (?:and|or) ", part)[1:]
+    pieces = re.split(r",? (?:and|or) |, ", part)[1:]
     return not any(
         is_predicate(piece)
         or clause_of(piece)

@@ -112,7 +112,11 @@ def _is_of_the_subject(predicate: str, joint: re.Match[str], right: str) -> bool
     if {"which", "who", "where", "that", "when", "between", "both"} & stems_of(predicate):
         return False
     verb, following = (*right.split(" "), "")[:2]
-    may_be_adjective = _starts_with_participle(verb) and following.islower()
+    if following == "by" and not predicate.startswith(tuple(BE)):
+        return False
+    may_be_adjective = (
+        _starts_with_participle(verb) and following.islower() and " born " not in predicate
+    )
     return bool(joint[1]) or not may_be_adjective or following in FUNCTION_WORDS
 
 

@@ -119,9 +119,7 @@ def _opening_to_end(sentence: str) -> Iterator[str]:
         # A condition at the end of a question still covers the whole of it.
         can_attach = is_single(head) and not {"if", "whether"} & stems_of(head)
     else:
-        has_second_verb = (
-            own is None and re.search(" to (?![A-Z]|the)", head) and not is_question(head)
-        )
+        has_second_verb = re.search(" to (?![A-Z]|the|my)", head) and not is_question(head)
         can_attach = is_simple(head) and not (
             is_scoped(head) or embeds(head) or has_second_verb or re.search(", (?![A-Z])", head)
         )
@@ -149,7 +147,7 @@ def _needs_opening(main: str, opening: str, own: Clause | None) -> bool:
     )
     is_date = len(opening) < 25 and TIME_PHRASE.match(opening)
     return (
-        bool(pointing - persons_in(opening))
+        bool(pointing if has_name else pointing - persons_in(opening))
         and not is_date
         and bool(has_name or pointing - {"he", "she"})
     )
@@ -188,6 +186,8 @@ def _subordinate_to_front(sentence: str) -> Iterator[str]:
         return
     # After a comma, "when" may just go on with the story, unless it gives someone's age.
     goes_on = found[1] and joint not in (*_CONTRASTS, "if", "after") and not inner.endswith(" old")
+    if joint == "before" and main.lower().startswith("how "):
+        return
     if joint == "until" or goes_on or _leans(inner):
         return
     # "Remind me to call when I land": the clause belongs to the second verb.
