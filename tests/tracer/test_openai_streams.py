@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import morphtrace
 from morphtrace import streams
-from morphtrace.integrations.wire import server_sent_events
+from morphtrace.integrations.replies import server_sent_events
 from tests.tracer.replies import ASK, DONE, HEAD, USAGE, chunk, chunks
 from tests.tracer.servers import BREAK, HOLD, content, output, said
 

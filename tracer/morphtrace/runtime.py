@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from morphtrace import streams
 from morphtrace.config import Config, variable
+from morphtrace.diagnostics import guarded
 from morphtrace.export.parcels import SpanMaker
 from morphtrace.export.pipeline import Pipeline
 from morphtrace.export.sender import no_fork
@@ -42,12 +43,13 @@ class Runtime:
             self._pipeline.close()
         self.config = self._pipeline = None
 
+    @guarded
     def pipeline(self) -> Pipeline | None:
         """Threads start with the first span, so a server can fork its workers without any."""
-        if self._pipeline is None and self.config and self.config.exports:
+        if self._pipeline is None and (config := self.config) and config.exports:
             with self._starting:
                 if self._pipeline is None:
-                    self._pipeline = Pipeline(self.config)
+                    self._pipeline = Pipeline(config)
                     self._watch_worker_exit()
         return self._pipeline
 

@@ -43,8 +43,8 @@ NOWHERE = Scope()
 
 
 def scope_of(current: Context | None = None) -> Scope:
-    scope = (context.get_current() if current is None else current).get(_KEY)
-    return scope if isinstance(scope, Scope) else NOWHERE
+    scope: Any = (context.get_current() if current is None else current).get(_KEY)
+    return scope or NOWHERE
 
 
 def inner_scope(owner: object, before: Context, outer: Scope) -> Scope:

@@ -15,6 +15,7 @@ from morphtrace.runtime import runtime
 from morphtrace.scope import Scope, run_id_of, scope_of
 from morphtrace.span import Span
 
+[_CURRENT_SPAN] = trace.set_span_in_context(trace.INVALID_SPAN, Context())  # its key in a context
 # Not the global generator: an app that seeds it would repeat its trace ids.
 _random = random.Random()
 if hasattr(os, "register_at_fork"):
@@ -61,7 +62,7 @@ def can_start_late(current: Context, scope: Scope) -> bool:
     return (
         scope.capture is None
         and not bridge.has_app_provider()
-        and type(trace.get_current_span(current)) in (Span, trace.NonRecordingSpan)
+        and current.get(_CURRENT_SPAN) is scope.span
         and not exposures.waiting.get()
     )
 

@@ -14,6 +14,7 @@ from opentelemetry.context import Context
 
 from morphtrace import schema, streams
 from morphtrace.diagnostics import guarded
+from morphtrace.integrations.replies import Reply, parse_reply
 from morphtrace.jsontext import decoded, dumps, loads
 from morphtrace.providers.api import Api
 from morphtrace.providers.parts import Json, present, text_of
@@ -24,7 +25,6 @@ from morphtrace.span import Span
 from morphtrace.starting import can_start_late, start_late, start_span
 
 T = TypeVar("T")
-Reply = Json | list[Json] | None  # a body, or a stream's events
 
 _PROVIDER_BY_CLASS = {
     "Azure": "azure.ai.openai",
@@ -47,7 +47,7 @@ class Call:
     span: Span | None = None
     url: Any = None
     body: bytes | str | None = None
-    read_reply: Callable[[], Reply] | None = None
+    reply: bytes | Reply | Callable[[], bytes] = None
     reply_bytes = 0
     first_chunk_ns = 0
     left_ns = 0
@@ -112,24 +112,27 @@ class Call:
     def _leave(self) -> None:
         self.left_ns = self.left_ns or time.time_ns()
 
-    @guarded
     def end(self, error: BaseException | None = None) -> None:
         if self._end_ns:
             return
         self._end_ns = (error is None and self.left_ns) or time.time_ns()
-        streams.reading.discard(self)
-        if error is not None:
-            self.begin()
-            self._start()
         held_bytes = len(self.body or "") + self.reply_bytes
-        if (span := self.span) is None:
+        if error is None and self.span is None and not self.streaming:
             runtime.submit(self._late_span, held_bytes)
-            return
-        if error is not None:
-            span.fail_with(error)
-        span.complete, span.held_bytes = self._complete, held_bytes
-        self.span = None  # no cycle, so the bodies are freed as soon as the span is exported
-        span.end(self._end_ns)
+        else:
+            self._end_span(error, held_bytes)
+
+    @guarded
+    def _end_span(self, error: BaseException | None, held_bytes: int) -> None:
+        streams.reading.discard(self)
+        self.begin()
+        self._start()
+        span, self.span = self.span, None  # no cycle, so the bodies are freed with the span
+        if span is not None:
+            if error is not None:
+                span.fail_with(error)
+            span.complete, span.held_bytes = self._complete, held_bytes
+            span.end(self._end_ns)
 
     def _late_span(self) -> SpanData | None:
         if self._context is None or self._config is None:
@@ -141,7 +144,7 @@ class Call:
     def _complete(self, span: Span) -> None:
         self._add_request(span)
         self._add_reply(span)
-        self.body = self.read_reply = None
+        self.body = self.reply = None
 
     @guarded
     def _add_request(self, span: Span) -> None:
@@ -155,7 +158,9 @@ class Call:
 
     @guarded
     def _add_reply(self, span: Span) -> None:
-        reply = self.read_reply() if self.read_reply else None
+        reply = self.reply() if callable(self.reply) else self.reply
+        if isinstance(reply, bytes):
+            reply = parse_reply(reply)
         if isinstance(reply, list) and self.api.assemble:
             if self.first_chunk_ns:
                 waited = (self.first_chunk_ns - self._start_ns) / 1e9

@@ -62,7 +62,7 @@ class _Chunks(ObjectProxy):  # type: ignore[type-arg]
         super().__init__(generator)
         self._self_call = call
         self._self_events: list[Json] = []
-        call.read_reply = self._self_events.copy
+        call.reply = self._self_events
         call.stay_open(generator)
 
     def _arrived(self, chunk: Any) -> Any:
@@ -107,7 +107,7 @@ class _AsyncChunks(_Chunks):
 def _returned(call: Call, result: Any, stream: bool, watched: type[_Chunks]) -> Any:
     if stream:
         return watched(result, call)
-    call.read_reply = (_as_json(result) or {}).copy
+    call.reply = _as_json(result)
     call.end()
     return result
 

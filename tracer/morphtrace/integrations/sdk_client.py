@@ -6,16 +6,15 @@ Every resource method, `parse` and `stream` helper and raw-response form ends in
 
 import time
 from contextvars import ContextVar
-from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from morphtrace.diagnostics import guarded
+from morphtrace.diagnostics import fault, guarded
 from morphtrace.integrations.call import Call
 from morphtrace.integrations.patching import Method, wrap
-from morphtrace.integrations.wire import parse_reply, tap
+from morphtrace.integrations.wire import tap
 from morphtrace.jsontext import dumps
 from morphtrace.providers import (
     anthropic_messages,
@@ -38,24 +37,31 @@ _active: ContextVar[Call | None] = ContextVar("morphtrace.call", default=None)
 _call_of: WeakKeyDictionary[Any, Call] = WeakKeyDictionary()  # by HTTP response
 
 
-@guarded
+# The functions that every call runs catch their own faults, without `guarded`. They run with cold
+# CPU caches, between long stretches of SDK code, where each extra frame costs microseconds.
+
+
 def _new_call(client: Any, options: Any) -> Call | None:
-    api = _ROUTES.get(options.url.partition("?")[0])
-    if api is None or options.method.lower() != "post" or not should_trace():
-        return None
-    model = options.json_data.get("model") if isinstance(options.json_data, dict) else None
-    return Call(api, type(client), model)
+    try:
+        api = _ROUTES.get(options.url) or _ROUTES.get(options.url.partition("?")[0])
+        if api and options.method in ("post", "POST") and should_trace():
+            body = options.json_data
+            return Call(api, type(client), body.get("model") if type(body) is dict else None)
+    except Exception as error:
+        fault(error)
+    return None
 
 
-@guarded
 def _returned(call: Call, result: Any) -> None:
     if call.streaming:
         return
-    if call.api is openai_embeddings.API and hasattr(result, "usage"):
-        # Parsing the vectors a second time would cost more than all the rest.
-        tokens = getattr(result.usage, "prompt_tokens", None)
-        summary = {"model": getattr(result, "model", None), "usage": {"prompt_tokens": tokens}}
-        call.read_reply, call.reply_bytes = summary.copy, 0
+    try:
+        if call.api is openai_embeddings.API and (usage := getattr(result, "usage", None)):
+            # Parsing the vectors a second time would cost more than all the rest.
+            call.reply = {"model": result.model, "usage": {"prompt_tokens": usage.prompt_tokens}}
+            call.reply_bytes = 0
+    except AttributeError:  # a compatible server's own shape, which is read from the bytes
+        pass
     call.end()
 
 
@@ -105,37 +111,34 @@ def _around_async_request(request: Method) -> Method:
     return wrapper
 
 
-@guarded
-def _sending(call: Call, request: Any) -> None:
-    call.begin()
-    call.url, call.body = request.url, request.content
-
-
 def _around_build_request(build: Method) -> Method:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         request = build(*args, **kwargs)
         if call := _active.get():
-            _sending(call, request)
+            try:
+                call.begin()
+                call.url, call.body = request.url, request.content
+            except Exception as error:
+                fault(error)
         return request
 
     return wrapper
 
 
-@guarded
-def _received(call: Call, response: Any, stream: bool) -> None:
-    if response.is_closed:
-        call.read_reply = partial(parse_reply, response.content)
-        call.reply_bytes = len(response.content)
-        call.first_chunk_ns = time.time_ns() if stream else 0
-    elif response not in _call_of:
-        _call_of[response] = call
-        tap(response, call)
-
-
 def _around_process_response(process: Method) -> Method:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if call := _active.get():
-            _received(call, kwargs.get("response"), kwargs.get("stream", False))
+            try:
+                response = kwargs["response"]
+                if response.is_closed:
+                    call.reply = content = response.content
+                    call.reply_bytes = len(content)
+                    call.first_chunk_ns = time.time_ns() if kwargs["stream"] else 0
+                elif response not in _call_of:
+                    _call_of[response] = call
+                    tap(response, call)
+            except Exception as error:
+                fault(error)
         return process(*args, **kwargs)
 
     return wrapper

@@ -1,0 +1,55 @@
+"""The bytes of a response, as its JSON body or its server-sent events."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from morphtrace.jsontext import loads
+from morphtrace.providers.parts import Json
+
+Reply = Json | list[Json] | None  # a body, or a stream's events
+
+_EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+_BROKEN: Json = {"error": {"type": "JSONDecodeError", "message": "an event was not JSON"}}
+
+
+def _data_lines(data: bytes) -> list[bytes]:
+    return [line[5:] for line in data.splitlines() if line.startswith(b"data:")]
+
+
+def server_sent_events(data: bytes) -> list[Json]:
+    """The JSON objects in a stream, which may stop in the middle of one."""
+    lines = _data_lines(data)
+    if lines and lines[-1].strip() == b"[DONE]":
+        lines.pop()
+    try:
+        events = orjson.loads(b"[%b]" % b",".join(lines))  # nearly always, a line is an event
+    except orjson.JSONDecodeError:
+        events = list(_one_at_a_time(data))
+    return [event for event in events if type(event) is dict]
+
+
+def _one_at_a_time(data: bytes) -> Iterator[Any]:
+    blocks = _EVENT_END.split(data)
+    for index, block in enumerate(blocks, 1):
+        text = b"\n".join(_data_lines(block)).strip()
+        if text.startswith(b"[DONE]"):
+            return
+        try:
+            yield loads(text) if text else None
+        except ValueError:
+            if index < len(blocks):
+                yield _BROKEN
+                return
+
+
+def parse_reply(data: bytes) -> Reply:
+    if not data.lstrip().startswith(b"{"):
+        return server_sent_events(data) or None
+    with suppress(ValueError):  # the app stopped reading part of the way
+        body: Json = loads(data)
+        return body
+    return None
