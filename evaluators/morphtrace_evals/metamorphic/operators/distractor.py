@@ -17,7 +17,7 @@ _TAKES_WHAT_FOLLOWS = re.compile(
 )
 # Before "it" or 这个, an added sentence would give the word something new to point at.
 _POINTS_BACK = re.compile(
-    r"\b(?:it|its|this|that|these|those|they|them|he|she|there)\b|[这那它他她]"
+    r"\b(?:it|its|this|that|these|those|they|them|their|he|his|she|her)\b|[这那它他她]"
 )
 _CLOSED = tuple(".!?。！？…")
 

@@ -17,7 +17,9 @@ def rewrites(text: Text, rules: Iterable[Rule]) -> Iterator[Replacement]:
     """Give each rule every sentence without its final mark; the mark stays at the end."""
     for start, sentence in text.sentences:
         body, _ = split_ending(sentence)
-        if body and not any(mark in body for mark in ";:；：!?！？\t"):
+        # A sentence whose full stop is inside its last quotation has no end to add to.
+        is_open = not body.endswith(('."', ".”", "。”"))
+        if body and is_open and not any(mark in body for mark in ";:；：!?！？\t"):
             for rule in rules:
                 yield from ((start, start + len(body), new) for new in rule(body))
 

@@ -42,7 +42,7 @@ def punctuation(text: Text, rng: Random) -> str | None:
 
 
 def _is_after_word(text: str, mark: re.Match[str], among: str) -> bool:
-    return mark[0] in among and text[: mark.start()][-1:].isalpha()
+    return mark[0] in among and text[mark.start() - 1 : mark.start()].isalpha()
 
 
 def _may_switch(text: str, mark: re.Match[str], forms: dict[str, str]) -> bool:

@@ -89,7 +89,7 @@ def clause_of(clause: str) -> Clause | None:
     subject, predicate = clause[: words[at].start], clause[words[at].start :]
     # In 他在北京买的房子很大 the real subject is 房子.
     is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经|包[含括])", predicate)
-    if predicate[0] in "到为" and not predicate.startswith("为了"):
+    if re.match("到|为(?!了)|以及", predicate):
         return None
     is_subject = _is_subject(subject.strip(), [word for word in words[:at] if word.text.strip()])
     return Clause(subject, predicate) if is_subject and not is_modifier else None

@@ -98,6 +98,7 @@ def _subject_first(sentence: str) -> Iterator[str]:
         return
     is_clumsy = (
         main.subject in ("这", "那")
+        or main.subject[0] == "一"
         or re.match("[在于有]|没有", main.predicate)
         or opening[0] == "有"
     )
@@ -250,7 +251,7 @@ def _parallel(sentence: str) -> Iterator[str]:
     ):
         return
     first, second = clause_of(parts[0]), clause_of(parts[1])
-    if first and second and _can_lead(parts[1], parts[0]) and first.subject[0] not in "该这":
+    if first and second and _can_lead(parts[1], parts[0]) and first.subject[0] not in "该这他她它":
         verbs = {words_of(clause.predicate)[0].text for clause in (first, second)}
         verb = words_of(first.predicate)[0]
         if len(verbs) == 1 and (verb.tag == "v" or verb.text == "由"):

@@ -113,7 +113,6 @@ _SPOKEN = PhraseTable(r"""
     怎么样 > 咋样
     怎么办 > 咋办
     怎么 > 咋 @ (?<!不) _ (?!样|办).
-    如何 > 咋 @ (?<!无论)(?<!不管) _ 做|用|去|查|退|改|开
     哪里 > 哪儿
     这里 > 这儿 @ [我你].* _
     那里 > 那儿 @ [我你].* _
@@ -171,7 +170,7 @@ def _particles(text: Text) -> Iterator[Replacement]:
 
 def _spoken_openings(text: Text) -> Iterator[Replacement]:
     for start, sentence in text.sentences[:1]:
-        is_chat = len(sentence) < 30 and sentence[-1] != "。"
+        is_chat = len(sentence) < 30 and not re.search("[。，]", sentence)
         is_spoken = is_chat or _SPOKEN_START.match(sentence) or is_question(sentence)
         if is_spoken and len(sentence) > 3:
             yield from ((start, start, opener) for opener in _OPENERS)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
+    Clause,
     clause_of,
     comma_of,
     embeds,
@@ -51,7 +52,11 @@ def date_to_front(sentence: str) -> Iterator[str]:
         return
     head, tail = first_clause(sentence)
     clause = clause_of(head)
-    if clause and not tail.lstrip(" ,").startswith(("when", "and in ", "and on ")):
+    if (
+        clause
+        and not tail.lstrip(" ,").startswith(("when", "and in ", "and on "))
+        and not _borrows_auxiliary(clause, tail)
+    ):
         for date, rest in _without_date(clause.predicate):
             moved = f"{date}{comma_of(sentence)}{lowered(clause.subject)} {rest}{tail}"
             yield opened_like(sentence, moved)
@@ -63,6 +68,11 @@ def date_to_front(sentence: str) -> Iterator[str]:
             for date, rest in _without_date(last[len(subject) :]):
                 if subject or len(words_of(rest)) > 2:
                     yield f"{before}{date} {subject}{rest}"
+
+
+def _borrows_auxiliary(clause: Clause, tail: str) -> bool:
+    """In "was proved in 1962 and sequenced in 1986", the two dates stand in step."""
+    return clause.verb in ("was", "were") and re.match(r"[ ,]*and (?!was|were)", tail) is not None
 
 
 def _without_date(predicate: str) -> Iterator[tuple[str, str]]:
