@@ -10,6 +10,7 @@ from typing import get_args
 from opentelemetry import baggage, context
 
 from morphtrace import exposures, schema
+from morphtrace.config import is_disabled
 from morphtrace.diagnostics import guarded, warn
 from morphtrace.errors import MorphtraceError
 from morphtrace.jsontext import decoded, dumps
@@ -66,7 +67,7 @@ def assign(
 
 @guarded
 def feedback(trace_id: str, kind: schema.FeedbackKind, *, comment: str | None = None) -> None:
-    """Record how a request went, at any later time and from any process."""
+    """Record how a request went, at any later time and from any traced process."""
     kinds = get_args(schema.FeedbackKind)
     if kind not in kinds:
         warn("morphtrace ignored feedback of an unknown kind; use one of %s", ", ".join(kinds))
@@ -85,4 +86,6 @@ def feedback(trace_id: str, kind: schema.FeedbackKind, *, comment: str | None = 
     capture = scope_of(current).capture
     span.captured = capture.spans if capture else None
     span.recording = bool(span.config or capture)
+    if not span.recording and not is_disabled():
+        warn("morphtrace ignored feedback, since this process has not called `init`")
     span.end(span.start_ns)

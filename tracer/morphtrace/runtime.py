@@ -31,17 +31,22 @@ class Runtime:
         self._starting = threading.RLock()
 
     def start(self, config: Config) -> None:
-        self.stop()
         self.config, self.sampler = config, None
+        self.drain()
         if variable("OTEL_TRACES_SAMPLER"):
             from opentelemetry.sdk.trace import TracerProvider
 
             self.sampler = TracerProvider(shutdown_on_exit=False).sampler
 
     def stop(self) -> None:
-        if self._pipeline:
-            self._pipeline.close()
-        self.config = self._pipeline = None
+        self.config = None
+        self.drain()
+
+    def drain(self) -> None:
+        """Send or save all that is in memory. A later span starts the threads again."""
+        pipeline, self._pipeline = self._pipeline, None
+        if pipeline:
+            pipeline.close()
 
     @guarded
     def pipeline(self) -> Pipeline | None:

@@ -59,17 +59,21 @@ def _cut_values(attributes: dict[str, Any], limit: int) -> list[str]:
     return names
 
 
-def prepare(span: SpanData, config: Config) -> SpanData:
-    """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
-    span.resource = span.resource or config.resource
-    rules.redactor().span(span)
-    limit = config.attribute_bytes
+def fit(span: SpanData, limit: int) -> None:
+    """Cut in place every value over `limit` bytes, and name the attributes that were cut."""
     if names := _cut_values(span.attributes, limit):
-        span.attributes[schema.TRUNCATED] = sorted(
-            {*names, *span.attributes.get(schema.TRUNCATED, ())}
-        )
+        earlier = span.attributes.get(schema.TRUNCATED)
+        earlier = earlier if isinstance(earlier, list | tuple) else ()
+        span.attributes[schema.TRUNCATED] = sorted({*names, *map(str, earlier)})
     for event in span.events:
         _cut_values(event.attributes, limit)
     if span.error and _size(span.error) > limit:
         span.error = _cut_text(span.error, limit)
+
+
+def prepare(span: SpanData, config: Config) -> SpanData:
+    """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
+    span.resource = span.resource or config.resource
+    rules.redactor().span(span)
+    fit(span, config.attribute_bytes)
     return span

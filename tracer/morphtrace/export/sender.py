@@ -140,8 +140,9 @@ class Sender:
 
     def _send(self, parcel: Parcel) -> None:
         try:
-            with no_fork:
-                self._transport = self._transport or open_transport(self._endpoint)
+            if self._transport is None:
+                with no_fork:
+                    self._transport = open_transport(self._endpoint)
             deliver(self._transport, parcel)
         except TryLaterError:
             raise
