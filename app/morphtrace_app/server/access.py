@@ -1,20 +1,30 @@
 """Who may do what: tokens and their rights, and the Host and Origin checks."""
 
+import re
 import secrets
+import time
 from base64 import b64decode
 from typing import Literal
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from morphtrace_app.server import sessions
 from morphtrace_app.server.refusal import Refusal
 from morphtrace_app.server.settings import ServerSettings, is_loopback
+from morphtrace_dash.web.responses import failure, link, redirect
 
-Right = Literal["write", "read", "administer"]
+Right = Literal["write", "read", "review", "administer"]
 
-_ALL_RIGHTS: frozenset[Right] = frozenset(("write", "read", "administer"))
+_ALL_RIGHTS: frozenset[Right] = frozenset(("write", "read", "review", "administer"))
+_BROWSER_RIGHTS: frozenset[Right] = frozenset(("read", "review"))
 _OPEN_PATHS = ("/healthz",)
+# These hold no data, and lead to signing in.
+_PUBLIC_PATHS = re.compile(r"/login|/logout|/static/[\w.]+")
+# A post to one of these saves a review, or pays for model calls.
+_REVIEW_PATHS = re.compile(r"(/api)?/(review|traces/)")
 # Any other path, known or not, needs the right to read.
 _RIGHT_BY_PREFIX: dict[str, Right] = {
     "/v1/": "write",
@@ -34,6 +44,7 @@ class Access:
                 (settings.token, _ALL_RIGHTS),
                 (settings.write_token, frozenset[Right](["write"])),
                 (settings.read_token, frozenset[Right](["read"])),
+                (settings.review_token, _BROWSER_RIGHTS),
             )
             if token
         ]
@@ -52,8 +63,18 @@ class Access:
             for right in rights
         )
 
-    def require(self, right: Right, token: str) -> None:
-        rights = self.rights(token)
+    def session_rights(self, session: str) -> frozenset[Right]:
+        """A browser never sends or deletes spans, whichever token it signed in with."""
+        now = time.time()
+        return _BROWSER_RIGHTS & frozenset(
+            right
+            for known, rights in self._grants
+            if sessions.is_valid(session, known, now)
+            for right in rights
+        )
+
+    def require(self, right: Right, token: str, session: str = "") -> None:
+        rights = self.rights(token) or self.session_rights(session)
         if not rights:
             raise Refusal(401, 'send a valid token, as "Authorization: Bearer TOKEN"')
         if right not in rights:
@@ -78,15 +99,31 @@ class Guard:
         self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (right := _needed_right(scope["path"])):
-            headers = Headers(scope=scope)
+        if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
+            request = Request(scope)
             try:
-                self._access.check_site(headers.get("host", ""), headers.get("origin"))
-                self._access.require(right, token_in(headers.get("authorization", "")))
+                self._check(request)
             except Refusal as refusal:
-                await refusal.response(headers.get("content-type", ""))(scope, receive, send)
+                await _refuse(request, refusal)(scope, receive, send)
                 return
         await self._app(scope, receive, send)
+
+    def _check(self, request: Request) -> None:
+        headers, path = request.headers, request.scope["path"]
+        self._access.check_site(headers.get("host", ""), headers.get("origin"))
+        if not _PUBLIC_PATHS.fullmatch(path):
+            session = request.cookies.get(sessions.cookie_name(request), "")
+            token = token_in(headers.get("authorization", ""))
+            self._access.require(_needed_right(request.method, path), token, session)
+            request.state.signed_in = bool(session and self._access.session_rights(session))
+
+
+def _refuse(request: Request, refusal: Refusal) -> Response:
+    if "text/html" not in request.headers.get("accept", ""):
+        return refusal.response(request.headers.get("content-type", ""))
+    if refusal.status == 401 and request.method == "GET":
+        return redirect(link("/login", next=link(request.scope["path"], **request.query_params)))
+    return failure(request, f"Refused: {refusal}.", refusal.status)
 
 
 def token_in(authorization: str) -> str:
@@ -100,9 +137,9 @@ def token_in(authorization: str) -> str:
         return ""
 
 
-def _needed_right(path: str) -> Right | None:
-    if path in _OPEN_PATHS:
-        return None
+def _needed_right(method: str, path: str) -> Right:
+    if method == "POST" and _REVIEW_PATHS.match(path):
+        return "review"
     for prefix, right in _RIGHT_BY_PREFIX.items():
         if path.startswith(prefix):
             return right

@@ -9,12 +9,13 @@ from fastapi.responses import JSONResponse
 
 from morphtrace.errors import UnavailableError
 from morphtrace.redaction import Redactor
-from morphtrace_app.server import otlp_http, store_api
+from morphtrace_app.server import otlp_http, sign_in, store_api
 from morphtrace_app.server.access import Access, Guard
 from morphtrace_app.server.health import Health
 from morphtrace_app.server.receiver import Receiver
 from morphtrace_app.server.settings import ServerSettings
 from morphtrace_app.server.writer import Writer
+from morphtrace_dash.web.mount import mount_web
 from morphtrace_store.local import LocalStore
 
 
@@ -46,4 +47,6 @@ def create_app(store: LocalStore, settings: ServerSettings, redactor: Redactor) 
         return JSONResponse({"status": "cannot write" if health.last_write_failed else "ok"})
 
     app.include_router(store_api.build_router(store))
+    app.include_router(sign_in.build_router(access))
+    mount_web(app, store, redactor)
     return app

@@ -32,6 +32,9 @@ class ServerSettings(BaseModel):
         default=None, description="A token that may only send spans."
     )
     read_token: SecretStr | None = Field(default=None, description="A token that may only read.")
+    review_token: SecretStr | None = Field(
+        default=None, description="A token that may read, save reviews and test requests."
+    )
     allowed_hosts: tuple[str, ...] = Field(
         default=(), description="Other names by which clients reach the server, such as a proxy's."
     )
@@ -41,7 +44,7 @@ class ServerSettings(BaseModel):
         description="How much received data may wait for the disk before senders must retry.",
     )
 
-    @field_validator("token", "write_token", "read_token")
+    @field_validator("token", "write_token", "read_token", "review_token")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None:
@@ -52,7 +55,7 @@ class ServerSettings(BaseModel):
 
     @property
     def has_tokens(self) -> bool:
-        return any((self.token, self.write_token, self.read_token))
+        return any((self.token, self.write_token, self.read_token, self.review_token))
 
 
 def is_loopback(host: str) -> bool:
