@@ -6,6 +6,7 @@ from typing import Any
 # Loaded on first use, so that the pytest plugin and `--help` stay quick.
 _MODULES = {
     "gate": "metamorphic.api",
+    "gate_async": "metamorphic.api",
     "evaluate": "offline.api",
     "compare_arms": "online.api",
 }
