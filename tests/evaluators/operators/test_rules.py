@@ -66,6 +66,8 @@ def test_makes(name, text, variant):
         ("reorder", "The loss is the result of what, according to them?"),
         ("reorder", "在没有收据的情况下，退货的流程是什么？"),
         ("reorder", "他们意识到了这个问题，而且目前最好的办法是等待。"),
+        ("reorder", "I want to send money. Why can't I?"),
+        ("synonym", "1863 年，但尼丁是一座城市。"),
         ("voice", "The bill was paid by card."),
         ("voice", "The parcel was delivered by Friday."),
         ("voice", "Every shop declined a card."),
@@ -134,7 +136,7 @@ def test_the_dictionary_file_is_read_as_jieba_reads_it():
 
 
 def test_a_pinyin_slip_takes_a_merged_sound():
-    sounds = {tuple(lazy_pinyin(variant)) for variant in every_variant("typo", "申请")}
+    sounds = {tuple(lazy_pinyin(variant[:2])) for variant in every_variant("typo", "申请 12345")}
     assert sounds == {("sen", "qing"), ("sheng", "qing"), ("shen", "qin")}
 
 

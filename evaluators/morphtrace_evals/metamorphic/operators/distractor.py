@@ -13,11 +13,12 @@ from morphtrace_evals.text.questions import is_question
 _TAKES_WHAT_FOLLOWS = re.compile(
     r"\b(?:say|saying|translate|summari[sz]e|rewrite|proofread|following|repeat|text|tweet|reply"
     r"|write|note|tell (?!me|us))\b|[:：](?!\d|//)"
-    r"|说|翻译|总结|以下|下面|回复|内容|告诉(?!我)|写|发",
+    r"|说|翻译|总结|以下|下面|回复|内容|告诉(?!我)|写|发(?!生)",
 )
 # Before "it" or 这个, an added sentence would give the word something new to point at.
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|he|his|she|her)\b|[这那它他她]"
+    r"|^(?:then|so|after|what happened|what.s going on)\b|^(?:[之然]后|因此|所以|发生|怎么[了回])"
 )
 _CLOSED = tuple(".!?。！？…")
 

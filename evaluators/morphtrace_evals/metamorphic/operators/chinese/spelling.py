@@ -21,6 +21,7 @@ _TWO_READINGS = frozenset("行长还重乐调地得便觉传朝藏差弹都降�
 _ONE_OF_A_PAIR = frozenset(
     "高低大小多少开关增减加前后上下左右买卖进出入早晚男女内外升降新旧存取借收"
 )
+_LEAST_CONTEXT = 7  # characters; with fewer, a reader cannot tell which word was meant
 _FUZZY_STARTS = (("zh", "z"), ("ch", "c"), ("sh", "s"), ("n", "l"))
 _FUZZY_ENDS = (("ang", "an"), ("eng", "en"), ("ing", "in"))
 _NEIGHBOUR_KEYS = ("ui", "io", "sd", "df", "gh", "hj", "jk", "kl", "zx", "xc", "bn", "nm", "ty")
@@ -35,6 +36,8 @@ _SPELLING_MATTERS = re.compile(
 
 def typo(text: Text, rng: Random) -> str | None:
     """Type a slightly wrong syllable (zh for z, in for ing, the next key) and take what comes."""
+    if len(text) < _LEAST_CONTEXT:
+        return None
     return _misspell(text, _merged, rng) or _misspell(text, _next_key, rng)
 
 
@@ -62,6 +65,7 @@ def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random)
         and is_han(word.text[0])
         and not word.tag.startswith((*NAME_TAGS, "m"))
         and text.is_free(word.start, word.end)
+        and set(text[max(0, word.start - 2) : word.end + 2]).isdisjoint("·•‧")
         and not any(word.start in span for span in exact)
     ]
     content = [word for word in words if word.tag[0] in "nva"]

@@ -63,12 +63,12 @@ _SYNONYMS = PhraseTable(r"""
     例如 > 比如
     比如 > 例如 @ _ (?!说)
     并且 > 而且
-    以及 > 和 @ (?<!，) _
+    以及 > 和 @ (?<![，（(]) _
     或者 > 或是
     位于 > 坐落于 @ [镇村校馆园寺站] _
     位于 > 地处 @ ， _
-    但 > 但是 @ ， _ (?!是|愿|凡)
-    并 > 并且 @ ， _ (?![且不没非未无])
+    但 > 但是 @ ， _ [在他她它这那其从没不也由我你可仍]
+    并 > 并且 @ ， _ [在于将为被以把对向]
     许多 > 很多 @ _ [^，。]
     很多 > 许多 @ _ [^，。了]
     称为 > 称作
@@ -164,7 +164,7 @@ def _particles(text: Text) -> Iterator[Replacement]:
         if asked and sentence[-1] not in "。！" and is_direct and "吗" not in sentence:
             yield start + asked.end(), start + asked.end(), "啊"
         is_order = _COMMAND.match(sentence) and words_of(sentence)[0].tag[0] in "vp"
-        if is_order and "我" not in sentence[:4] and not is_question(sentence):
+        if is_order and not re.search("^.{0,3}我|的.*是", sentence) and not is_question(sentence):
             yield start, start, "帮我"
 
 

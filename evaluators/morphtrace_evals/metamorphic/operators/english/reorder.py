@@ -213,7 +213,12 @@ def _linking_word(sentence: str) -> Iterator[str]:
     if sentence.startswith(("However", "For example", "For instance", "In fact", "Meanwhile")):
         link, _, rest = sentence.partition(", ")
         clause = clause_of(rest)
-        if clause and len(link) < 14 and clause.subject.lower() not in (*SUBJECTS, "there"):
+        if (
+            clause
+            and "," not in clause.subject
+            and len(link) < 14
+            and clause.subject.lower() not in (*SUBJECTS, "there")
+        ):
             comma = comma_of(sentence)
             parts = (clause.subject, link.lower().strip(), clause.predicate)
             yield opened_like(sentence, comma.join(parts))
@@ -236,7 +241,9 @@ def _question_first(text: Text) -> Iterator[Replacement]:
     if not account or not ask or not split_ending(ask)[1]:
         return
     if is_question(ask) and (
-        not ask.endswith("?") or "?" in account or words_of(ask)[-1] in QUESTION_WORDS
+        not ask.endswith("?")
+        or "?" in account
+        or words_of(ask)[-1] in (*QUESTION_WORDS, "i", "not")
     ):
         return
     if is_question(account) and len(text.sentences) == 2:

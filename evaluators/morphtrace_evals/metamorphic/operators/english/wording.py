@@ -155,7 +155,7 @@ _SPOKEN = PhraseTable(r"""
     are you > are u @ _ \w
     your > ur @ _ \w
     please > pls | plz @ (?<!to) _
-    because > cuz | coz @ _ (?!of)\w
+    because > cuz | coz @ \b(?:i|my|me|you)\b.* _ (?!of)\w
     thank you > thx @ ^ _ for|so much|[.!,]|$
     thanks > thx @ ^ _ for|so much|[.!,]|$
     information > info @ \b(?:the|some|more|my|any|me|need) _ (?!technology|theory|age)
@@ -164,7 +164,7 @@ _SPOKEN = PhraseTable(r"""
     probably > prob @ _ \w
     something > somethin
     until > till
-    through > thru
+    through > thru @ \b(?:i|my|me|you)\b.* _
     okay > ok
 """)
 _OPENERS = ("so ", "ok so ", "um, ", "hey, ")
