@@ -21,8 +21,8 @@ from morphtrace import schema
 from morphtrace.records import SpanData, SpanEvent
 from morphtrace_store.connect import open_store
 from morphtrace_store.local import LocalStore
+from morphtrace_store.queries.view import DAY_NS
 from morphtrace_store.settings import StoreSettings
-from morphtrace_store.tables import DAY_NS
 
 EXPERIMENT = "answer-prompt"
 SPANS_A_REQUEST = 4

@@ -14,13 +14,13 @@ from morphtrace.records import SpanData
 from morphtrace_store.database import ClickHouse
 from morphtrace_store.paging import PagedStore
 from morphtrace_store.protocol import Answer, Query
-from morphtrace_store.queries.view import TRACE_HEX, checked_trace_id
+from morphtrace_store.queries.view import DAY_NS, TRACE_HEX, checked_trace_id
 from morphtrace_store.records import LogEvent
 from morphtrace_store.rows import COLUMNS, encode_rows
 from morphtrace_store.settings import StoreSettings
 from morphtrace_store.settle import Settler
 from morphtrace_store.spool import Spool
-from morphtrace_store.tables import DAY, DAY_NS, TRACE_TABLES
+from morphtrace_store.tables import DAY, TRACE_TABLES
 
 _log = logging.getLogger("morphtrace.store")
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from morphtrace.errors import MorphtraceError
 from morphtrace_store.database import ClickHouse
+from morphtrace_store.queries.view import DAY_NS
 
-DAY_NS = 86_400 * 10**9
 # Days before 2020 or after 2059 share a partition, so a broken clock cannot make endless ones.
 DAY = f"toUInt32(least(greatest(intDiv(start_ns, {DAY_NS}), 18261), 32872))"
 TRACE_TABLES = ("requests", "notes", "spans")

@@ -21,6 +21,7 @@ from morphtrace_store.settings import StoreSettings
 from morphtrace_store.times import parse_time
 from tests.support.server import serving
 from tests.support.spans import START, chat, feedback, span, step, trace_id
+from tests.support.stores import clickhouse_url
 
 PROMPT = "运费谁出？🙂"
 
@@ -172,3 +173,14 @@ def test_times_as_people_write_them():
     for text in ("", "7", "-7d", "99999999999d", "2026-13-01"):
         with pytest.raises(MorphtraceError, match="is not a time"):
             parse_time(text)
+
+
+def test_a_receiver_and_a_command_share_a_cluster(cli, tmp_path):
+    with clickhouse_url(tmp_path) as url:
+        cluster = f"{url}?cluster=two"
+        with serving(tmp_path / "receiver", "--no-grpc", "--store", cluster) as receiver:
+            body = encode_spans([span(n, at=n) for n in range(1, 9)])
+            assert receiver.post("/v1/traces", body).status == 200
+            listing = cli("traces", "--json", "--limit", "2", "--store", cluster)
+    assert [r["trace_id"] for r in json.loads(listing.stdout)] == [trace_id(8), trace_id(7)]
+    assert "Raise --limit" in listing.stderr

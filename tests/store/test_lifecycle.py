@@ -120,7 +120,7 @@ def test_a_backlog_is_settled_in_pieces_and_a_clock_set_back_hides_nothing(monke
         for spans in ([chat(1, at=5), span(2, at=9)], [span(1)], [chat(2, at=9)], [span(3, at=10)]):
             store.write(spans)
         assert listed(store) == [(3, 1), (2, 2), (1, 2)]
-    yesterday_ns = time.time_ns() - tables.DAY_NS
+    yesterday_ns = time.time_ns() - DAY_MS * 10**6
     monkeypatch.setattr(time, "time_ns", lambda: yesterday_ns)
     with opened() as store:
         store.write([span(4, at=11)])

@@ -56,7 +56,7 @@ def page_rows(
         SELECT {TRACE_HEX} AS id, start_ns, {columns} FROM {view}
         WHERE start_ns IN {{starts:Array(UInt64)}} {_NEWEST_FIRST}
         """,
-        parameters | {"starts": [key["start_ns"] for key in keys]},
+        parameters | {"starts": [key["start_ns"] for key in keys], "f_since": keys[-1]["start_ns"]},
     )
     return rows, cursor(keys[-1]) if len(found) > size else None
 

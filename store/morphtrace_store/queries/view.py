@@ -10,10 +10,15 @@ from morphtrace.errors import MorphtraceError
 from morphtrace_store.records import Filters
 
 TRACE_HEX = "lower(hex(trace_id))"
+DAY_NS = 86_400 * 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _LAST_NS = 2**64 - 1
 
-_FEEDBACK = "SELECT trace_id FROM notes WHERE role = 'feedback'"
+# Feedback follows its request, so older feedback need not be read. The day is for bad clocks.
+_FEEDBACK = f"""
+    SELECT trace_id FROM notes WHERE role = 'feedback'
+    AND start_ns >= toUInt64(greatest({{f_since:UInt64}}, {DAY_NS}) - {DAY_NS})
+"""
 _JUDGED_FAILED = f"""
     {_FEEDBACK} AND label IN ('success', 'failure')
     GROUP BY trace_id HAVING argMax(label, (start_ns, received_ns)) = 'failure'
