@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 
-ROUNDS = 7
+ROUNDS = 5
 OURS = """
 import morphtrace
 morphtrace.init(service="bench", endpoint="http://127.0.0.1:4318")

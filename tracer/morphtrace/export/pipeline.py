@@ -18,8 +18,8 @@ _SPAN_BYTES = 2000  # a span's fixed cost in memory, beside its content
 _WAKE_BYTES = 1 << 20
 _BEHIND_BYTES = 4 << 20
 _FULL_BYTES = 64 << 20
-_EXIT_SEND_SECONDS = 1.2
-_EXIT_ENCODE_SECONDS = 1.6
+_EXIT_SEND_SECONDS = 1.0
+_EXIT_ENCODE_SECONDS = 1.5
 _LEFT_STREAM_SECONDS = 5
 
 
