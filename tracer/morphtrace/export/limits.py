@@ -1,5 +1,6 @@
 """Making a span fit to leave the process: redacted, then cut to size."""
 
+from collections.abc import Sized
 from typing import Any
 
 from morphtrace import schema
@@ -31,16 +32,23 @@ def _shortened(value: Any, characters: int, items: int) -> Any:
     return value
 
 
+def _longest(value: Any, kind: type[Sized]) -> int:
+    """The length of the longest string, or list, anywhere in a value."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    own = len(value) if isinstance(value, kind) else 0
+    return max([own, *(_longest(item, kind) for item in inner)])
+
+
 def cut(text: str, limit: int) -> str:
     """Fit a text in `limit` bytes. JSON stays JSON: its longest strings go first, then lists."""
     value = decoded(text)
     if isinstance(value, list | dict):
-        characters = items = limit
+        characters, items = min(limit, _longest(value, str)), max(1, _longest(value, list))
         while items:
             if characters > _SHORTEST_KEPT:
                 characters //= 2
             else:
-                items = min(items, len(text) // 2) // 2
+                items //= 2
             value = _shortened(value, characters, items)
             if _size(text := dumps(value)) <= limit:
                 return text
