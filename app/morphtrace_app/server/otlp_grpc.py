@@ -9,7 +9,7 @@ import grpc
 
 from morphtrace_app.server.access import Access, token_in
 from morphtrace_app.server.health import Health
-from morphtrace_app.server.receiver import SIGNALS, UPLOAD_SECONDS, Receiver, Signal
+from morphtrace_app.server.receiver import SIGNALS, Receiver, Signal
 from morphtrace_app.server.refusal import Refusal
 from morphtrace_store.otlp.errors import MAX_BYTES
 
@@ -23,14 +23,11 @@ def grpc_server(receiver: Receiver, access: Access, health: Health) -> grpc.aio.
     uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
 
     async def message(context: Any) -> AsyncIterator[bytes]:
-        try:
-            async with uploads:
-                body = await asyncio.wait_for(context.read(), UPLOAD_SECONDS)
-        except asyncio.TimeoutError:
-            body = None
-        if not isinstance(body, bytes):
+        async with uploads:
+            unread = [await context.read()]
+        if not isinstance(unread[0], bytes):
             raise Refusal(503, "the message did not arrive")
-        yield body
+        yield unread.pop()  # so that a refusal's traceback does not keep it here
 
     async def export(signal: Signal, _requests: Any, context: Any) -> bytes:
         authorization = dict(context.invocation_metadata()).get("authorization", "")

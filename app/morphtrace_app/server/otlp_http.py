@@ -1,8 +1,5 @@
 """OTLP over HTTP."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator
 from functools import partial
 
 from starlette.requests import ClientDisconnect, Request
@@ -10,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from morphtrace_app.server.health import Health
-from morphtrace_app.server.receiver import SIGNALS, UPLOAD_SECONDS, Receiver, Signal
+from morphtrace_app.server.receiver import SIGNALS, Receiver, Signal
 from morphtrace_app.server.refusal import JSON, PROTOBUF, Refusal, media_type, reply
 from morphtrace_store.otlp.errors import MAX_BYTES, TooLarge, UnsupportedFormat
 
@@ -30,11 +27,13 @@ def routes(receiver: Receiver, health: Health) -> list[Route]:
             _check(request)
             message = await receiver.export(
                 signal,
-                _chunks(request),
+                request.stream(),
                 json=media_type(content_type) == JSON,
                 encoding=request.headers.get("content-encoding", "").strip().lower(),
             )
             response = reply(message, content_type)
+        except ClientDisconnect:
+            response = Refusal(503, "the body did not arrive").response(content_type)
         except Refusal as refusal:
             response = refusal.response(content_type)
         health.exports[response.status_code] += 1
@@ -57,14 +56,3 @@ def _check(request: Request) -> None:
         raise Refusal.of(UnsupportedFormat(f"Content-Type must be {PROTOBUF} or {JSON}"))
     if int(request.headers.get("content-length", 0)) > MAX_BYTES:
         raise Refusal.of(TooLarge())
-
-
-async def _chunks(request: Request) -> AsyncIterator[bytes]:
-    """The body. A stalled upload would hold its share of the queue, so it has a deadline."""
-    deadline = time.monotonic() + UPLOAD_SECONDS
-    stream = request.stream()
-    try:
-        while chunk := await asyncio.wait_for(anext(stream), deadline - time.monotonic()):
-            yield chunk
-    except (asyncio.TimeoutError, ClientDisconnect):
-        raise Refusal(503, f"the body did not arrive within {UPLOAD_SECONDS} seconds") from None

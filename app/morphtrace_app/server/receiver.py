@@ -1,5 +1,6 @@
 """One OTLP export, whatever carried it: wait for room, store it, say what was rejected."""
 
+import asyncio
 from collections.abc import AsyncIterable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +18,8 @@ from morphtrace_store.otlp.batch import Batch
 from morphtrace_store.otlp.compression import inflate
 from morphtrace_store.otlp.errors import MAX_BYTES, TooLarge
 
-UPLOAD_SECONDS = 60
+# A stalled upload would hold its share of the queue.
+_UPLOAD_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +71,11 @@ class Receiver:
             return signal.read(inflate(bytes(received), encoding), self._redactor, json=json)
 
         try:
-            await self._receive(chunks, received)
+            if refusal := await asyncio.wait_for(self._receive(chunks, received), _UPLOAD_SECONDS):
+                raise refusal
             batch = await self._writer.submit(read)
+        except asyncio.TimeoutError:
+            raise Refusal(503, f"the body took over {_UPLOAD_SECONDS} seconds to arrive") from None
         finally:
             self._health.queued_bytes -= len(received)
             received.clear()  # a traceback would keep it until the next garbage collection
@@ -80,13 +85,15 @@ class Receiver:
         response: Message = signal.response(partial_success=partial if left_out else None)
         return response
 
-    async def _receive(self, chunks: AsyncIterable[bytes], received: bytearray) -> None:
+    async def _receive(self, chunks: AsyncIterable[bytes], received: bytearray) -> Refusal | None:
+        """Return a refusal rather than raise it: its traceback would keep the chunk in memory."""
         async for chunk in chunks:
             if len(received) + len(chunk) > MAX_BYTES:
-                raise Refusal.of(TooLarge())
+                return Refusal.of(TooLarge())
             queued = self._health.queued_bytes
             # A batch that is alone always fits, or it would be retried for ever.
             if queued > len(received) and queued + len(chunk) > self._room_bytes:
-                raise Refusal(503, "too much is waiting to be written; retry shortly")
+                return Refusal(503, "too much is waiting to be written; retry shortly")
             self._health.queued_bytes += len(chunk)
             received += chunk
+        return None

@@ -65,8 +65,9 @@ class _Attributes(dict[bytes, tuple[str, Any]]):
     def __missing__(self, encoded: bytes) -> tuple[str, Any]:
         message = wire.KeyValue.FromString(encoded)
         holder = message.value
+        # Nearly every value is text or a count, and these tests are cheaper than asking its kind.
         text = holder.string_value
-        value = text.decode("utf-8", "replace") if text else _value(holder)
+        value = text.decode("utf-8", "replace") if text else holder.int_value or _value(holder)
         pair = message.key.decode("utf-8", "replace"), value
         if len(encoded) <= _REMEMBERED_BYTES and not isinstance(value, (list, dict)):
             self[encoded] = pair

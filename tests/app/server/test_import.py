@@ -2,13 +2,14 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from morphtrace.home import SPOOL, SPOOL_SUFFIX, make_folder
 from morphtrace_evals.cases.traced import cases_from_traces
 from morphtrace_evals.cases.writer import write_cases
 from morphtrace_store.otlp.from_protobuf import decode_traces
 from morphtrace_store.records import Filters
 from morphtrace_store.remote import RemoteStore
 from tests.store.dialects.test_captures import PEERS
-from tests.store.otlp.payloads import as_json, log, logs, span, traces
+from tests.store.otlp.payloads import as_json, as_protobuf, log, logs, span, traces
 from tests.support.model_server import ModelServer
 from tests.support.needs import shared
 
@@ -67,3 +68,11 @@ def test_each_capture_yields_cases_that_replay(open_server, cli):
     for call in json.loads(shared("data/dialects/expected.json").read_text())["calls"][:3]:
         sent = call["request"]["messages"], call["request"].get("tools")
         assert replayed.count(sent) >= len(PEERS)
+
+
+def test_a_running_server_takes_in_the_spool(open_server, stored):
+    sent = span()
+    file = make_folder(Path(open_server.env["MORPHTRACE_HOME"]), SPOOL) / f"one{SPOOL_SUFFIX}"
+    Path("whole").write_bytes(as_protobuf(traces(sent)))
+    Path("whole").rename(file)
+    assert (len(stored(sent["trace_id"])), file.exists()) == (1, False)
