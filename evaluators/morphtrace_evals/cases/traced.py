@@ -106,6 +106,15 @@ def cases_from_traces(
     return found
 
 
+def case_of_call(spans: Sequence[SpanRecord], call: SpanRecord) -> Case:
+    """Return the case that replays this one model call of a trace."""
+    alone = [span for span in spans if span.kind != "llm" or span.span_id == call.span_id]
+    try:
+        return _case(alone, None, whole_app=False)[0]
+    except _Skip as skip:
+        raise MorphtraceError(f"this call cannot be replayed: {skip}.") from None
+
+
 def _case(spans: Sequence[SpanRecord], prompt: str | None, whole_app: bool) -> tuple[Case, bool]:
     """Return the trace's case, and whether the app recorded its input."""
     holder = next((span for span in spans if schema.REQUEST_INPUT in span.attributes), None)

@@ -108,6 +108,16 @@ def test_a_prompt_name_picks_another_call(find):
         find(prompt="absent")
 
 
+def test_one_call_of_a_trace_becomes_a_case(app, monkeypatch):
+    monkeypatch.setenv("MORPHTRACE_HOME", app.env["MORPHTRACE_HOME"])
+    with open_store(StoreSettings()) as store:
+        [spans] = store.traces(Filters(model="main", limit=1))
+    router, _, checker = (span for span in spans if span.kind == "llm")
+    assert traced.case_of_call(spans, router).request["model"] == "router"
+    with pytest.raises(MorphtraceError, match=traced.INPUT_NOT_SENT):
+        traced.case_of_call(spans, checker)
+
+
 def test_a_sample_is_full_and_depends_on_the_seed_alone(find):
     everything = find()
     first, again, other = (find(sample=5, seed=seed) for seed in (1, 1, 2))
