@@ -62,7 +62,7 @@ MESSY_EXAMPLES = [
     ("Can I track the shipment? There is a football match on tonight.", "delivery"),
 ]
 # v2 is the tempting edit: without the messy examples, a call costs far fewer tokens.
-PROMPTS = {"v1": TIDY_EXAMPLES + MESSY_EXAMPLES, "v2": TIDY_EXAMPLES}
+PROMPTS = {"v1": MESSY_EXAMPLES[:6] + TIDY_EXAMPLES + MESSY_EXAMPLES[6:], "v2": TIDY_EXAMPLES}
 
 
 def route(
