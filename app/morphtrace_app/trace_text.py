@@ -9,6 +9,7 @@ from morphtrace import schema
 from morphtrace_evals.reports.cells import one_line
 from morphtrace_evals.reports.figures import dollars, milliseconds
 from morphtrace_store.records import RequestRecord, SpanRecord
+from morphtrace_store.tree import walk
 
 _ABSENT = "-"
 _BAR_WIDTH = 24
@@ -71,22 +72,12 @@ def tree(spans: Sequence[SpanRecord]) -> str:
 
 
 def _walk(spans: Sequence[SpanRecord]) -> Iterator[tuple[str, SpanRecord]]:
-    ids = {span.span_id for span in spans}
-    children: dict[str | None, list[SpanRecord]] = {}
-    for span in spans:
-        children.setdefault(span.parent_id if span.parent_id in ids else None, []).append(span)
-    # After the roots come any spans whose parents form a loop, which no root leads to.
-    pending = [("", "", span) for span in reversed([*children.get(None, ()), *spans])]
-    while pending:
-        branch, indent, span = pending.pop()
-        if span.span_id not in ids:
-            continue
-        ids.remove(span.span_id)
-        yield branch, span
-        indent = indent[-3 * _DEEPEST_INDENT :]
-        for position, child in enumerate(reversed(children.get(span.span_id, ()))):
-            fork, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
-            pending.append((indent + fork, indent + below, child))
+    indents: list[str] = []  # one for each ancestor
+    for span, depth, is_last in walk(spans):
+        del indents[depth:]
+        fork, below = ("└─ ", "   ") if is_last else ("├─ ", "│  ")
+        yield "".join(indents[-_DEEPEST_INDENT:]) + (fork if depth else ""), span
+        indents.append(below if depth else "")
 
 
 def _bar(start: float, length: float) -> str:

@@ -71,7 +71,7 @@ def trace(site: ThisSite, trace_id: Id) -> Response:
 def test(site: ThisSite, trace_id: Id, span_id: Name, asked: Test) -> Response:
     """Send one model call again, with harmless edits, to a model listed under `[web] targets`."""
     spans = stored.trace(site.store, trace_id)
-    return json(site.prober.test(site.store, stored.span_in(spans, span_id), asked.target))
+    return json(site.prober.test(spans, stored.span_in(spans, span_id), asked.target))
 
 
 @router.get(

@@ -13,13 +13,15 @@ from morphtrace_evals.online.settings import AbSettings
 from morphtrace_evals.settings import load_settings
 from morphtrace_store.protocol import Store
 
+ROUTERS = [module.router for module in (assets, api, overview, traces, runs, experiments)]
+
 
 def mount_web(app: FastAPI, store: Store, redactor: Redactor) -> None:
     """The server must guard every path but `/static/`: nothing here checks a token."""
     prober = Prober(load_settings(WebSettings, "web"))
     app.state.site = Site(store, redactor, load_settings(AbSettings, "ab"), prober)
-    for routes in (assets, api, overview, traces, runs, experiments):
-        app.include_router(routes.router)
+    for router in ROUTERS:
+        app.include_router(router)
 
     @app.exception_handler(404)
     def unknown_address(request: Request, _: Exception) -> Response:

@@ -1,14 +1,14 @@
 """Test one traced model call: send it again with harmless edits, and see which flip the answer."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from morphtrace import schema
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_dash.web.settings import WebSettings
 from morphtrace_evals.cases.model import Case
-from morphtrace_evals.cases.traced import cases_from_traces
+from morphtrace_evals.cases.traced import case_of_call
 from morphtrace_evals.comparators import CompareSettings, choose_comparator, open_comparator
 from morphtrace_evals.metamorphic.answers import score_answers, shown
 from morphtrace_evals.metamorphic.plan import CLEAN_CALLS, Repeat
@@ -17,8 +17,7 @@ from morphtrace_evals.runs.loop import run_to_end
 from morphtrace_evals.runs.settings import RunSettings
 from morphtrace_evals.settings import load_settings
 from morphtrace_evals.targets.model import Reply, Target
-from morphtrace_store.protocol import Store
-from morphtrace_store.records import Filters, SpanRecord
+from morphtrace_store.records import SpanRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +52,10 @@ class Prober:
             self._compare = load_settings(CompareSettings, "compare")
             self._run = load_settings(RunSettings, "run", progress=False, cache=False)
 
-    def test(self, store: Store, call: SpanRecord, name: str) -> Probe:
+    def test(self, spans: Sequence[SpanRecord], call: SpanRecord, name: str) -> Probe:
         if name not in self._targets:
             raise MorphtraceError("That model is not listed under [web] targets.")
-        prompt = call.attributes.get(schema.PROMPT_NAME)
-        [case] = cases_from_traces(store, Filters(trace_ids=(call.trace_id,)), prompt=prompt).cases
+        case = case_of_call(spans, call)
         if not self._busy.acquire(blocking=False):
             raise MorphtraceError("Another test is running. Try again when it has finished.")
         try:

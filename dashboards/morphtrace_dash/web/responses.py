@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader
+from starlette.exceptions import HTTPException
 
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_dash.web.assets import asset_url
@@ -85,6 +86,8 @@ class Explaining(APIRoute):
                 fault = error.errors()[0]
                 place = ".".join(map(str, fault["loc"][1:])) or "The request"
                 return failure(request, f"{place}: {fault['msg']}.", 400)
+            except HTTPException as error:  # a body that cannot be parsed
+                return failure(request, f"{error.detail}.", error.status_code)
             except MorphtraceError as error:
                 status = 503 if isinstance(error, UnavailableError) else 400
                 return failure(request, str(error), 404 if isinstance(error, NotFound) else status)

@@ -9,8 +9,9 @@ from morphtrace_store.queries.view import moment, request_view
 from morphtrace_store.records import Filters
 
 _HOUR, _DAY = 3600, 86_400
-_STEPS = (1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR, _DAY)
-_MOST_PERIODS = 90
+_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, *(n * _HOUR for n in (1, 2, 4, 6, 12, 24)))
+_FEWEST_PERIODS, _MOST_PERIODS = 16, 90
+_REQUESTS_A_PERIOD = 10  # with fewer, rates and percentiles are mostly noise
 _MOST_CHOICES = 100
 # Just under each level, the database picks the same request as the A/B report does.
 _LEVELS = ", ".join(str(level - RANK_SLACK / 1e4) for level in PERCENTILES.values())
@@ -48,7 +49,7 @@ class Traffic:
         )
         if not seen["n"]:
             return TrafficHistory(Totals(), None, [], [])
-        step_ns = _step_seconds((seen["last"] - seen["first"]) / 1e9) * 10**9
+        step_ns = _step_seconds((seen["last"] - seen["first"]) / 1e9, seen["n"]) * 10**9
         # The rollup's row for the whole window has period 0.
         rows = database.rows(
             f"""
@@ -81,8 +82,8 @@ class Traffic:
         )
 
 
-def _step_seconds(length: float) -> int:
-    least = length / _MOST_PERIODS
+def _step_seconds(length: float, requests: int) -> int:
+    least = length / min(max(requests / _REQUESTS_A_PERIOD, _FEWEST_PERIODS), _MOST_PERIODS)
     return next((step for step in _STEPS if step >= least), int(least // _DAY + 1) * _DAY)
 
 

@@ -63,6 +63,7 @@ def trace(request: Request, site: ThisSite, trace_id: Id, span: Name = "") -> Re
         trace_id=trace_id,
         summary=next(site.store.requests(during), None),
         run_id=steps[0].attributes.get(schema.RUN_ID),
+        error=next((each.error for each in steps if each.error), None),
         bars=trace_view.waterfall(steps),
         feedback=[
             (each.start, kind, each.attributes.get(schema.FEEDBACK_COMMENT))
@@ -86,7 +87,7 @@ def test(
     request: Request, site: ThisSite, trace_id: Id, span_id: Name, target: Annotated[Name, Form()]
 ) -> Response:
     spans = stored.trace(site.store, trace_id)
-    probe = site.prober.test(site.store, stored.span_in(spans, span_id), target)
+    probe = site.prober.test(spans, stored.span_in(spans, span_id), target)
     return page(request, "probe.html", probe=probe, trace_id=trace_id)
 
 

@@ -3,11 +3,14 @@ const drawCharts = (() => {
   const DAY = 86400;
   const digits = (value, most = 3) => value.toLocaleString("en", { maximumSignificantDigits: most });
   const UNITS = {
-    ratio: (value) => `${digits(value * 100, 4)}%`,
+    ratio: (value) => `${digits(value * 100, value > 0.9 ? 4 : 3)}%`,
     ms: (value) => (Math.abs(value) < 1000 ? `${digits(value)} ms` : `${digits(value / 1000)} s`),
     usd: (value) => `${value < 0 ? "-" : ""}$${digits(Math.abs(value))}`,
     count: (value) => value.toLocaleString("en", { maximumFractionDigits: 1 }),
   };
+  const points = (value) => `${value > 0 ? "+" : ""}${digits(value * 100)} pts`;
+  // Rates that are drawn against zero are differences.
+  const unitOf = (chart) => (chart.yUnit === "ratio" && chart.reference === 0 ? points : UNITS[chart.yUnit]);
   const redraws = new Map();
 
   function clock(seconds, parts) {
@@ -26,11 +29,12 @@ const drawCharts = (() => {
 
   function readOut(figure, chart, index) {
     const at = index ?? chart.x.length - 1;
-    const show = UNITS[chart.yUnit];
+    const show = unitOf(chart);
+    // At rest, a line shows its latest value, and a total or a distribution shows none.
+    const showsLatest = !chart.bars && chart.xUnit === "time";
     figure.querySelectorAll(".key b").forEach((place, position) => {
       const { values, low, high } = chart.series[position];
-      // At rest, a line shows its latest value, and a total or a distribution shows none.
-      const resting = index == null && (chart.bars || chart.xUnit !== "time");
+      const resting = index == null && !showsLatest;
       const own = index ?? values.findLastIndex((value) => value != null);
       const bounded = low?.[own] != null && high?.[own] != null;
       const interval = bounded ? ` (${show(low[own])} to ${show(high[own])})` : "";
@@ -39,7 +43,7 @@ const drawCharts = (() => {
     const where = chart.xUnit === "time"
       ? `${clock(chart.x[at], { ...DATE, ...SECOND })} UTC`
       : `up to ${UNITS.ms(chart.x[at])}`;
-    figure.querySelector(".at").textContent = index == null ? "" : where;
+    figure.querySelector(".at").textContent = index != null ? where : showsLatest ? "latest" : "";
   }
 
   function layers(figure, chart) {
@@ -51,7 +55,9 @@ const drawCharts = (() => {
       if (low && high) {
         bands.push({ series: [data.length, data.length + 1], fill: faint });
         data.push(high, low);
-        series.push(...[high, low].map(() => ({ stroke: "transparent", points: { show: false } })));
+        // A band needs two points, so one point's bounds are rings.
+        const rings = { show: values.length === 1, stroke, fill: faint };
+        series.push(...[high, low].map(() => ({ stroke: "transparent", points: { ...rings } })));
       }
       data.push(values);
       const bars = uPlot.paths.bars({ size: [0.72, 28] });
@@ -105,7 +111,7 @@ const drawCharts = (() => {
       ...shared,
       space: 34,
       grid: { stroke: style.borderTopColor, width: 1 },
-      values: (plot, ticks) => ticks.map((t) => (whole && t % 1 ? "" : UNITS[chart.yUnit](t))),
+      values: (plot, ticks) => ticks.map((t) => (whole && t % 1 ? "" : unitOf(chart)(t))),
       size: (plot, labels) => 14 + 7 * Math.max(5, ...(labels ?? []).map((label) => label.length)),
     };
     return [x, y];
