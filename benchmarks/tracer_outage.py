@@ -4,10 +4,11 @@
 
 The app makes real OpenAI SDK calls through an in-process transport. In `refused`, `hung` and
 `busy` the receiver is away for all the calls and for at least `--outage` seconds, then recovers.
-Each mode also times the exit of a short run whose receiver never recovers.
+Each mode also times how long the tracer holds the exit of a short run with no recovery.
 """
 
 import argparse
+import atexit
 import json
 import os
 import socket
@@ -30,6 +31,8 @@ def app(endpoint: str, calls: int) -> None:
     import openai
     import psutil
 
+    # Exit handlers run last to first, so this one runs when the tracer's has returned.
+    atexit.register(lambda: print(time.monotonic() - done, flush=True))
     import morphtrace
 
     morphtrace.init("outage", endpoint=endpoint)
@@ -55,6 +58,7 @@ def app(endpoint: str, calls: int) -> None:
         flush=True,
     )
     sys.stdin.read()
+    done = time.monotonic()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -127,10 +131,8 @@ def run(mode: str, calls: int, outage_seconds: float | None) -> dict[str, object
             while len(receiver.span_ids) < calls and time.monotonic() < deadline:
                 time.sleep(0.2)
             result["lost"] = calls - len(receiver.span_ids)
-        leaving = time.monotonic()
         process.stdin.close()
-        process.wait()
-        result["exit_s"] = round(time.monotonic() - leaving, 2)
+        result["exit_held_s"] = round(float(process.stdout.readline()), 2)
     return result
 
 
@@ -149,7 +151,7 @@ def main() -> None:
         return
     for mode in arguments.mode:
         result = run(mode, calls, arguments.outage)
-        result["exit_s"] = run(mode, min(calls, SHORT_RUN_CALLS), None)["exit_s"]
+        result["exit_held_s"] = run(mode, min(calls, SHORT_RUN_CALLS), None)["exit_held_s"]
         print(mode, json.dumps(result), flush=True)
 
 
