@@ -67,7 +67,7 @@ def _cut_values(attributes: dict[str, Any], limit: int) -> list[str]:
     return names
 
 
-def _fit(span: SpanData, limit: int) -> None:
+def fit(span: SpanData, limit: int) -> None:
     """Cut in place every value over `limit` bytes, and name the attributes that were cut."""
     if names := _cut_values(span.attributes, limit):
         earlier = span.attributes.get(schema.TRUNCATED)
@@ -83,5 +83,5 @@ def prepare(span: SpanData, config: Config) -> SpanData:
     """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
     span.resource = span.resource or config.resource
     rules.redactor().span(span)
-    _fit(span, config.attribute_bytes)
+    fit(span, config.attribute_bytes)
     return span
