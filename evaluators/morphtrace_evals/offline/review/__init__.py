@@ -1,0 +1,1 @@
+"""One rubric, filled in by people or by a model judge."""
