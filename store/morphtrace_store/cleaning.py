@@ -1,9 +1,7 @@
 """Make decoded records fit to store: in the one schema, redacted, and cut to size."""
 
-from typing import Any
-
 from morphtrace import schema
-from morphtrace.export.limits import cut
+from morphtrace.export.limits import fit
 from morphtrace.jsontext import as_text
 from morphtrace.records import SpanData
 from morphtrace.redaction import Redactor
@@ -40,16 +38,10 @@ def clean(batch: Batch, redactor: Redactor) -> Batch:
 def _clean_span(span: SpanData, redactor: Redactor, batch: Batch) -> None:
     normalise(span)
     redactor.span(span)
-    if batch.size > schema.MAX_ATTRIBUTE_BYTES:
-        for attributes in (span.attributes, *(event.attributes for event in span.events)):
-            _cut_to_size(attributes, span)
-
-
-def _cut_to_size(attributes: dict[str, Any], span: SpanData) -> None:
-    """Unlike the tracer's own values, these may be lists and maps, which count as their JSON."""
     limit = schema.MAX_ATTRIBUTE_BYTES
-    for name, value in list(attributes.items()):
-        if isinstance(value, (str, list, dict)) and len((text := as_text(value)).encode()) > limit:
-            attributes[name] = cut(text, limit)
-            marked = span.attributes.get(schema.TRUNCATED, ())
-            span.attributes[schema.TRUNCATED] = sorted({name, *marked})
+    if batch.size > limit:
+        # Other tracers also send lists and maps, which can be cut only as JSON text.
+        for name, value in span.attributes.items():
+            if isinstance(value, (list, dict)) and len((text := as_text(value)).encode()) > limit:
+                span.attributes[name] = text
+        fit(span, limit)

@@ -157,3 +157,10 @@ def test_decompression_is_whole_and_bounded(encoding, pack):
 def test_an_unknown_compression_is_named():
     with pytest.raises(UnsupportedFormat, match="gzip"):
         inflate(b"", "br")
+
+
+def test_a_structured_value_over_the_limit_is_cut_and_still_parses(read):
+    (kept,) = read(traces(span({"notes": {"text": "many words " * 200_000}}))).spans
+    assert len(kept.attributes["notes"]) <= 1 << 20
+    assert json.loads(kept.attributes["notes"])["text"].startswith("many words")
+    assert kept.attributes["morphtrace.truncated"] == ["notes"]
