@@ -15,6 +15,7 @@ from morphtrace_app.server.health import Health
 from morphtrace_app.server.receiver import Receiver
 from morphtrace_app.server.settings import ServerSettings
 from morphtrace_app.server.writer import Writer
+from morphtrace_dash.metrics.mount import mount_metrics
 from morphtrace_dash.web.mount import mount_web
 from morphtrace_store.local import LocalStore
 
@@ -48,5 +49,6 @@ def create_app(store: LocalStore, settings: ServerSettings, redactor: Redactor) 
 
     app.include_router(store_api.build_router(store))
     app.include_router(sign_in.build_router(access))
+    mount_metrics(app, store, health)
     mount_web(app, store, redactor)
     return app

@@ -1,0 +1,1 @@
+"""The Prometheus series that a server exports at `/metrics`."""

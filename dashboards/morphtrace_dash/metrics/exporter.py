@@ -1,0 +1,132 @@
+"""What `/metrics` answers. A scrape only joins texts that background jobs have written."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Protocol
+
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+
+from morphtrace.home import home, make_folder
+from morphtrace_dash.metrics.counting import FeedbackCounters, RequestCounters
+from morphtrace_dash.metrics.health import Health, health_families
+from morphtrace_dash.metrics.refreshing import Job
+from morphtrace_dash.metrics.results import ExperimentGauges, RunGauges
+from morphtrace_dash.metrics.settings import MetricsSettings
+from morphtrace_dash.metrics.text import END, Text, render
+from morphtrace_evals.online.settings import AbSettings
+from morphtrace_store.protocol import Store
+from morphtrace_store.queries.tallies import StoreMark
+
+_TICK_SECONDS = 0.4
+# A trace that waits for its root comes of age with no write to announce it.
+_RECOUNT_SECONDS = 30
+_UNWATCHED_SECONDS = 60
+
+
+class Part(Protocol):
+    def refresh(self) -> None: ...
+
+    def families(self) -> Iterable[Metric]: ...
+
+
+class Exporter:
+    def __init__(
+        self, store: Store, health: Health, settings: MetricsSettings, ab: AbSettings
+    ) -> None:
+        self._store = store
+        self._health = health
+        self._parts = _parts(store, settings, ab) if settings.from_store else {}
+        self._texts = {name: render(part.families()) for name, part in self._parts.items()}
+        self._stop = threading.Event()
+        self._mark: list[int] | None = None
+        self._scraped = False
+        share = settings.refresh_share / (len(self._parts) + 1)
+        self._watcher = Job("changes", self._look_for_changes, share, self._stop)
+        self._jobs = {
+            name: Job(name, partial(self._refresh, name), share, self._stop) for name in self._parts
+        }
+
+    def scrape(self, *, open_metrics: bool) -> bytes:
+        self._scraped = True
+        own = render([*health_families(self._health), *self._refresh_families()])
+        texts: list[Text] = [*self._texts.values(), own]
+        if open_metrics:
+            return b"".join([*(text.open_metrics for text in texts), END])
+        return b"".join(text.plain for text in texts)
+
+    @contextmanager
+    def refreshing(self) -> Iterator[None]:
+        clock = threading.Thread(target=self._tick, name="metrics clock", daemon=True)
+        threads = [clock, *(job.thread for job in self._all_jobs())] if self._parts else []
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            for job in self._all_jobs():
+                job.wake()
+            for thread in threads:
+                thread.join()
+
+    def _all_jobs(self) -> list[Job]:
+        return [self._watcher, *self._jobs.values()] if self._parts else []
+
+    def _tick(self) -> None:
+        self._watcher.wake()
+        writes = self._health.writes
+        looked = recounted = time.monotonic()
+        while not self._stop.wait(_TICK_SECONDS):
+            now = time.monotonic()
+            busy, writes = writes != self._health.writes, self._health.writes
+            # Until someone scrapes, a stream of spans is left to be settled in bulk.
+            if busy and not self._scraped and now - looked < _UNWATCHED_SECONDS:
+                continue
+            looked = now
+            self._watcher.wake()
+            if now - recounted >= _RECOUNT_SECONDS:
+                recounted = now
+                self._jobs["requests"].wake()
+
+    def _look_for_changes(self) -> None:
+        mark = self._store.ask(StoreMark())
+        if mark != self._mark:
+            self._mark = mark
+            for job in self._jobs.values():
+                job.wake()
+
+    def _refresh(self, name: str) -> None:
+        part = self._parts[name]
+        part.refresh()
+        before, self._texts[name] = self._texts[name], render(part.families())
+        if name == "requests" and before != self._texts[name]:
+            self._jobs["feedback"].wake()  # new label sets need their feedback series, at 0
+
+    def _refresh_families(self) -> Iterator[Metric]:
+        prefix, now = "morphtrace_server_refresh", time.time()
+        text = "The time up to which a part of /metrics is known to be current."
+        current = GaugeMetricFamily(f"{prefix}_timestamp_seconds", text, labels=["part"])
+        text = "Time spent refreshing a part of /metrics."
+        seconds = CounterMetricFamily(f"{prefix}_seconds", text, labels=["part"])
+        text = "Failed attempts to refresh a part of /metrics."
+        failures = CounterMetricFamily(f"{prefix}_failures", text, labels=["part"])
+        for job in self._all_jobs():
+            current.add_metric([job.name], job.behind_since or now)
+            seconds.add_metric([job.name], job.seconds)
+            failures.add_metric([job.name], job.failures)
+        return iter((current, seconds, failures))
+
+
+def _parts(store: Store, settings: MetricsSettings, ab: AbSettings) -> dict[str, Part]:
+    folder = make_folder(home(), "metrics")
+    requests = RequestCounters(store, settings, folder / "requests")
+    return {
+        "requests": requests,
+        "feedback": FeedbackCounters(store, settings, folder / "feedback", requests),
+        "experiments": ExperimentGauges(store, settings, ab),
+        "runs": RunGauges(store, settings),
+    }
