@@ -18,8 +18,12 @@ from morphtrace_dash.web.inputs import (
 )
 from morphtrace_dash.web.probe import Probe
 from morphtrace_dash.web.responses import Explaining, json
+from morphtrace_dash.web.reviewing import NewReview, review_summary
 from morphtrace_dash.web.site import ThisSite
 from morphtrace_evals.metamorphic.result import GateResult
+from morphtrace_evals.offline.comparison import Comparison
+from morphtrace_evals.offline.result import EvalResult
+from morphtrace_evals.offline.review.summary import ReviewSummary
 from morphtrace_evals.online.result import AbResult
 from morphtrace_store.queries.experiments import Experiments
 from morphtrace_store.queries.experiments_records import ExperimentRecord
@@ -90,11 +94,10 @@ def runs(site: ThisSite, asked: Annotated[AnyRuns, Query()]) -> Response:
     return json(site.store.ask(Runs(**asked.model_dump())))
 
 
-@router.get("/runs/{run_id}", response_model=GateResult)
+@router.get("/runs/{run_id}", response_model=GateResult | EvalResult)
 def run(site: ThisSite, run_id: Id) -> Response:
     """What `morphtrace gate --json` or `morphtrace eval --json` printed."""
-    record = stored.run(site.store, run_id)
-    return json(stored.gate_result(record, stored.all_items(site.store, record)))
+    return json(stored.whole_result(site.store, stored.run(site.store, run_id)))
 
 
 @router.get("/runs/{run_id}/items", response_model=Items)
@@ -102,6 +105,25 @@ def run_items(site: ThisSite, run_id: Id, asked: Annotated[PageOfItems, Query()]
     """A page of a gate's fragile cases, or of an eval's scored cases."""
     record = stored.run(site.store, run_id)
     return json(site.store.ask(RunItems(record.id, **asked.model_dump())))
+
+
+@router.get("/compare", response_model=Comparison)
+def compare(site: ThisSite, before: Id, after: Id) -> Response:
+    """`morphtrace compare BEFORE AFTER --json`, for two eval runs."""
+    records = (stored.run(site.store, run_id) for run_id in (before, after))
+    return json(stored.comparison(site.store, *records))
+
+
+@router.get("/reviews", response_model=ReviewSummary)
+def reviews(site: ThisSite, asked: Annotated[Selection, Query()]) -> Response:
+    """Mean ratings by arm and prompt version, and each judge's agreement with people."""
+    return json(review_summary(site, asked))
+
+
+@router.post("/reviews", status_code=204)
+def add_review(site: ThisSite, review: NewReview) -> None:
+    """Store a person's ratings of one trace, in place of their earlier ones."""
+    review.save(site)
 
 
 @router.get("/experiments", response_model=list[ExperimentRecord])

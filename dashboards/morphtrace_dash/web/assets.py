@@ -33,7 +33,7 @@ def _contents() -> dict[str, str]:
         return (files("morphtrace_dash.web") / "static" / name).read_text("utf-8")
 
     return {
-        "site.css": stylesheet() + own("site.css") + own("trace.css"),
+        "site.css": stylesheet() + own("site.css") + own("trace.css") + own("review.css"),
         "site.js": chart_script() + own("site.js"),
         "theme.js": own("theme.js"),
         "icon.svg": own("icon.svg"),

@@ -4,7 +4,7 @@ from fastapi import FastAPI, Request, Response
 
 from morphtrace.redaction import Redactor
 from morphtrace_dash.web import api, assets
-from morphtrace_dash.web.pages import experiments, overview, runs, traces
+from morphtrace_dash.web.pages import experiments, overview, review, runs, traces
 from morphtrace_dash.web.probe import Prober
 from morphtrace_dash.web.responses import failure
 from morphtrace_dash.web.settings import WebSettings
@@ -13,7 +13,7 @@ from morphtrace_evals.online.settings import AbSettings
 from morphtrace_evals.settings import load_settings
 from morphtrace_store.protocol import Store
 
-ROUTERS = [module.router for module in (assets, api, overview, traces, runs, experiments)]
+ROUTERS = [module.router for module in (assets, api, overview, traces, runs, experiments, review)]
 
 
 def mount_web(app: FastAPI, store: Store, redactor: Redactor) -> None:

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader
 from starlette.exceptions import HTTPException
 
 from morphtrace.errors import MorphtraceError, UnavailableError
+from morphtrace.jsontext import as_text
 from morphtrace_dash.web.assets import asset_url
 from morphtrace_evals.reports import figures
 from morphtrace_evals.reports.html import environment
@@ -100,6 +101,7 @@ def _templates() -> Environment:
     jinja = environment(PackageLoader("morphtrace_dash.web"))
     jinja.globals.update(asset_url=asset_url, link=link)
     jinja.filters.update(
+        as_text=as_text,
         count=figures.count,
         dollars=figures.dollars,
         milliseconds=figures.milliseconds,

@@ -1,7 +1,8 @@
 """Traces, runs and cases from the store, for the pages and the API alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, TypeVar
 
 import orjson
 from fastapi import Response
@@ -14,10 +15,14 @@ from morphtrace_dash.web.site import Site
 from morphtrace_evals.cases.traced import cases_from_traces
 from morphtrace_evals.cases.writer import case_row
 from morphtrace_evals.metamorphic.result import GateResult
+from morphtrace_evals.offline.comparison import Comparison, compare_sides, eval_side
+from morphtrace_evals.offline.result import EvalResult
 from morphtrace_store.protocol import Store
 from morphtrace_store.queries.runs import RunItem, RunItems, Runs
 from morphtrace_store.queries.traces import TraceSpans
 from morphtrace_store.records import RunRecord, SpanRecord
+
+Result = TypeVar("Result")
 
 _EVERY_ITEM = 2**32
 
@@ -46,21 +51,37 @@ def run(store: Store, run_id: str) -> RunRecord:
     raise NotFound(f"No run has the id {run_id}. Was it sent to this server?")
 
 
-def all_items(store: Store, record: RunRecord) -> list[RunItem]:
+def _all_items(store: Store, record: RunRecord) -> list[RunItem]:
     return store.ask(RunItems(record.id, limit=_EVERY_ITEM)).items
 
 
 def gate_result(record: RunRecord, items: Sequence[RunItem] = ()) -> GateResult:
+    return _read(GateResult.from_dict, record, fragile=[each.item for each in items])
+
+
+def eval_result(record: RunRecord, items: Sequence[RunItem] = ()) -> EvalResult:
+    return _read(EvalResult.from_dict, record, items=[each.item for each in items])
+
+
+def whole_result(store: Store, record: RunRecord) -> GateResult | EvalResult:
+    read = gate_result if record.kind == "gate" else eval_result
+    return read(record, _all_items(store, record))
+
+
+def comparison(store: Store, *before_and_after: RunRecord) -> Comparison:
+    if any(record.kind != "eval" for record in before_and_after):
+        raise MorphtraceError("These are not both eval runs. Use `morphtrace compare` for gates.")
+    results = (eval_result(record, _all_items(store, record)) for record in before_and_after)
+    return compare_sides(*map(eval_side, results))
+
+
+def _read(reader: Callable[[dict[str, Any]], Result], record: RunRecord, **items: Any) -> Result:
     try:
-        return GateResult.from_dict(record.result | {"fragile": [each.item for each in items]})
+        return reader(record.result | items)
     except ValueError:
-        raise unreadable(record) from None
-
-
-def unreadable(record: RunRecord) -> MorphtraceError:
-    return MorphtraceError(
-        f"The stored result of run {record.id} is incomplete. Open its run file."
-    )
+        raise MorphtraceError(
+            f"The stored result of run {record.id} is incomplete. Open its run file."
+        ) from None
 
 
 def case_file(site: Site, asked: CaseSelection) -> Response:

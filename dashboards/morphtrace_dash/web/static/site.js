@@ -138,11 +138,24 @@
     for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
   });
 
+  // A digit rates the criterion in focus, or else the first that has no rating, and moves on.
+  function rate(digit) {
+    const criteria = all(".rubric fieldset");
+    const current = document.activeElement.closest("fieldset")
+      ?? criteria.find((each) => !each.querySelector(":checked"));
+    if (!current) return;
+    current.querySelector(`[value="${digit}"]`).checked = true;
+    const next = criteria[criteria.indexOf(current) + 1];
+    const choice = next?.querySelector(":checked") ?? next?.querySelector("input");
+    (choice ?? current.form.querySelector("button")).focus();
+  }
+
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") for (const menu of all(".menu[open]")) menu.open = false;
-    const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+    const typing = event.target.matches("select, input:not([type=radio], [type=checkbox])");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-    const control = all("[data-key]").find((each) => each.dataset.key === event.key);
+    if (/^[012]$/.test(event.key)) rate(event.key);
+    const control = all("[data-key]").find((each) => each.dataset.key === event.key.toLowerCase());
     if (!control) return;
     event.preventDefault();
     control.focus();
