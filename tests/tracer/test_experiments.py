@@ -1,4 +1,5 @@
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 from openfeature import api as openfeature
@@ -49,10 +50,22 @@ def test_the_order_of_arms_does_not_matter_and_a_ramp_moves_users_one_way():
         assert morphtrace.assign("test", HALVES, user=user) >= before
 
 
-@pytest.mark.parametrize("arms", [{}, {"a": 0}, {"a": 2, "b": -1}, {"a": float("nan")}, "ab"])
+@pytest.mark.parametrize(
+    "arms",
+    [{}, {"a": 0}, {"a": 2, "b": -1}, {"a": float("nan")}, "ab", None, {"a": None}, {"a": "half"}],
+)
 def test_weights_that_give_no_arm_are_refused(arms):
     with pytest.raises(MorphtraceError, match="weights of 0 or more"):
         morphtrace.assign("test", arms, user="u1")
+
+
+def test_weights_may_be_any_kind_of_number_and_arms_need_not_be_text(spans):
+    with morphtrace.request("answer", user=7):
+        assert morphtrace.assign("top-k", {3: Decimal(0), 5: Decimal(1), "all": 0}) == 5
+    assert exposed(*spans()) == [("top-k", "5")]
+    with replaying("run-1", arms={"top-k": "3"}):
+        assert morphtrace.assign("top-k", {3: 0, 5: 1}) == 3
+        assert morphtrace.assign("unnamed", {"retired": 0, "live": 1}) == "live"
 
 
 def test_each_experiment_is_one_exposure_on_the_request(spans):
@@ -97,6 +110,21 @@ def test_feedback_that_makes_no_sense_is_logged_and_not_sent(undone, tmp_path, c
     assert span["trace"] == "ab" * 16
     assert "13800138000" not in span["attributes"]["morphtrace.feedback.comment"]
     assert len(caplog.records) == 2
+
+
+def test_feedback_needs_no_init_and_turns_no_tracing_on(script, receiver, tmp_path):
+    source = """
+        import morphtrace
+        morphtrace.feedback("ab" * 16, "complaint", comment="lin@example.com")
+        with morphtrace.request("untraced"):
+            pass
+    """
+    script(source, OTEL_SDK_DISABLED="true")
+    script(source)
+    script(source, MORPHTRACE_ENDPOINT=receiver.url)
+    for [span] in (spooled(tmp_path), receiver.spans()):
+        assert span["attributes"]["morphtrace.feedback"] == "complaint"
+        assert span["attributes"]["morphtrace.feedback.comment"].startswith("[EMAIL_")
 
 
 @pytest.mark.parametrize("initialised", [False, True])

@@ -66,7 +66,6 @@ def test_without_init_the_helpers_work_and_write_nothing(tmp_path):
     with morphtrace.request("answer", user="u1") as request, morphtrace.context("text"):
         assert morphtrace.assign("test", {"only": 1}) == "only"
         request.fail("parse")
-    morphtrace.feedback(request.trace_id, "success")
     assert morphtrace.flush()
     assert not list(tmp_path.iterdir())
 

@@ -9,6 +9,10 @@ class MorphtraceError(Exception):
     exit_code = 2
 
 
+class ArgumentError(MorphtraceError, ValueError):
+    """A call to the tracer that can never work."""
+
+
 class InputError(MorphtraceError):
     """A fault in a user's file, as `file:line: cause. remedy.`"""
 

@@ -8,7 +8,7 @@ from opentelemetry import trace
 
 from morphtrace import bridge, diagnostics, integrations, streams
 from morphtrace.config import Protocol, is_disabled, read_config
-from morphtrace.errors import MorphtraceError
+from morphtrace.errors import ArgumentError, MorphtraceError
 from morphtrace.redaction import Detector
 from morphtrace.rules import rules
 from morphtrace.runtime import runtime
@@ -32,7 +32,9 @@ def init(
     Calling it again replaces the service and the endpoint, and adds to the redaction rules.
     """
     if protocol not in (None, *get_args(Protocol)):
-        raise MorphtraceError(f'Unknown protocol {protocol!r}. Use "http/protobuf" or "grpc".')
+        raise ArgumentError(f'Unknown protocol {protocol!r}. Use "http/protobuf" or "grpc".')
+    if not isinstance(redact_patterns, Mapping | None):
+        raise ArgumentError('Give each of `redact_patterns` a name, as in {"badge": "B-[0-9]+"}.')
     rules.add(redact_patterns, detectors, content, redaction_key)
     if runtime.owners or scope_of().capture is not None or is_disabled():
         return

@@ -27,12 +27,13 @@ class Runtime:
         self.sampler: Sampler | None = None  # None: follow the parent, else keep
         self.owners = 0  # runs in progress, during which `init` only adds redaction rules
         self.process = os.getpid()
+        self._exporting: Config | None = None  # also set by feedback without `init`
         self._pipeline: Pipeline | None = None
         self._starting = threading.RLock()
 
     def start(self, config: Config) -> None:
         self.config, self.sampler = config, None
-        self.drain()
+        self.export_to(config)
         if variable("OTEL_TRACES_SAMPLER"):
             from opentelemetry.sdk.trace import TracerProvider
 
@@ -40,7 +41,13 @@ class Runtime:
 
     def stop(self) -> None:
         self.config = None
-        self.drain()
+        self.export_to(None)
+
+    def export_to(self, config: Config | None) -> None:
+        with self._starting:
+            before, self._exporting = self._exporting, config
+        if config != before:
+            self.drain()
 
     def drain(self) -> None:
         """Send or save all that is in memory. A later span starts the threads again."""
@@ -51,7 +58,7 @@ class Runtime:
     @guarded
     def pipeline(self) -> Pipeline | None:
         """Threads start with the first span, so a server can fork its workers without any."""
-        if self._pipeline is None and (config := self.config) and config.exports:
+        if self._pipeline is None and (config := self._exporting) and config.exports:
             with self._starting:
                 if self._pipeline is None:
                     self._pipeline = Pipeline(config)
