@@ -5,6 +5,7 @@ import functools
 import inspect
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import contextmanager
+from numbers import Integral, Real
 from types import TracebackType
 from typing import Any, TypeVar, cast, get_args
 
@@ -12,6 +13,7 @@ from opentelemetry import context, trace
 from opentelemetry.context import Context
 
 from morphtrace import schema
+from morphtrace.decorated import joined, readable
 from morphtrace.diagnostics import guarded, warn
 from morphtrace.jsontext import as_text, dumps
 from morphtrace.scope import Scope, inner_scope, leave, scope_of, with_scope
@@ -39,11 +41,11 @@ class Block:
         """A decorated function is about to run."""
 
     def _returned(self, result: Any) -> None:
-        """A decorated function returned, or a decorated generator yielded this list."""
+        """A decorated function returned."""
 
     def _yielded(self, items: list[Any]) -> None:
-        texts = items and all(isinstance(item, str) for item in items)
-        self._returned("".join(items) if texts else items)
+        """A decorated generator ended, having yielded these."""
+        self._returned(joined(items))
 
     @guarded
     def _inside(self) -> Context:
@@ -103,7 +105,7 @@ def _around_function(function: Any, block_for: Callable[..., Block]) -> Callable
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         with block_for(*args, **kwargs) as block:
             result = function(*args, **kwargs)
-            block._returned(result)
+            block._returned(readable(result))
             return result
 
     return wrapper
@@ -113,7 +115,7 @@ def _around_coroutine(function: Any, block_for: Callable[..., Block]) -> Callabl
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         with block_for(*args, **kwargs) as block:
             result = await function(*args, **kwargs)
-            block._returned(result)
+            block._returned(readable(result))
             return result
 
     return wrapper
@@ -237,5 +239,7 @@ class SpanBlock(Block):
     @guarded
     def set_attribute(self, key: str, value: object) -> None:
         """Add an attribute of your own. Anything but a string or a number is recorded as JSON."""
+        if isinstance(value, Real) and not isinstance(value, bool):  # numpy's too
+            value = int(value) if isinstance(value, Integral) else float(value)
         if value is not None:
-            self._set({key: value if isinstance(value, int | float) else as_text(value)})
+            self._set({str(key): value if isinstance(value, int | float) else as_text(value)})

@@ -7,6 +7,7 @@ from opentelemetry.context import Context
 
 from morphtrace import schema
 from morphtrace.blocks import Block, SpanBlock
+from morphtrace.decorated import data_among, joined, text_among, user_among
 from morphtrace.diagnostics import guarded
 from morphtrace.jsontext import as_text, dumps, loads
 from morphtrace.propagation import Headers, continued
@@ -14,15 +15,9 @@ from morphtrace.providers import openai_chat
 from morphtrace.providers.parts import present, prompt_hash, reply_attributes, text_part
 from morphtrace.scope import Scope, scope_of
 
-_USER_ARGUMENTS = ("user", "user_id")
 _CALL_PREFIXES = tuple(
     f"gen_ai.{group}." for group in ("operation", "request", "response", "usage", "input", "output")
 )
-
-
-def first_text(arguments: Mapping[str, Any]) -> str | None:
-    others = (value for name, value in arguments.items() if name not in _USER_ARGUMENTS)
-    return next((value for value in others if isinstance(value, str)), None)
 
 
 @guarded
@@ -51,10 +46,9 @@ class Request(SpanBlock):
 
     def _called(self, name: str, arguments: dict[str, Any]) -> None:
         self._name = self._name or name
-        users = (arguments.get(key) for key in _USER_ARGUMENTS)
-        self._user = self._user or next((str(u) for u in users if _is_id(u)), None)
+        self._user = self._user or user_among(arguments)
         if self._input is None:
-            self._input = first_text(arguments) or arguments or None
+            self._input = text_among(arguments) or data_among(arguments) or None
 
     def _describe(self) -> tuple[str, dict[str, Any]]:
         name = str(self._name or "request")
@@ -92,10 +86,6 @@ class Request(SpanBlock):
         self.record(result)
 
 
-def _is_id(value: object) -> bool:
-    return isinstance(value, str | int) or type(value).__name__ == "UUID"
-
-
 class Prompt(Block):
     """Names the prompt of the model calls inside. It is no span of its own.
 
@@ -117,7 +107,7 @@ class Prompt(Block):
         self._name = self._name or name
 
     def _open(self, scope: Scope, current: Context) -> Context:
-        hashed = prompt_hash(self._template) if self._template else None
+        hashed = prompt_hash(str(self._template)) if self._template else None
         scope.prompt = present(
             {
                 schema.PROMPT_NAME: self._name,
@@ -156,6 +146,13 @@ class Tool(SpanBlock):
     def _returned(self, result: Any) -> None:
         self.record(result)
 
+    def _yielded(self, items: list[Any]) -> None:
+        self.record(joined(items) if items and isinstance(items[0], str) else items)
+
+
+def _is_chunk(item: object) -> bool:
+    return "choices" in item if isinstance(item, dict) else hasattr(item, "choices")
+
 
 class Llm(SpanBlock):
     """A model call through a client that `init` does not trace.
@@ -182,7 +179,7 @@ class Llm(SpanBlock):
         self._model = self._model or model
         self._parameters = {**sampling, **self._parameters}
         texts = {key: value for key, value in arguments.items() if key not in openai_chat.SAMPLING}
-        self._messages = self._messages or arguments.get("messages") or first_text(texts)
+        self._messages = self._messages or arguments.get("messages") or text_among(texts)
 
     def _describe(self) -> tuple[str, dict[str, Any]]:
         messages = self._messages
@@ -204,8 +201,10 @@ class Llm(SpanBlock):
         finish_reason: str = "stop",
         model: str | None = None,
     ) -> None:
-        """Record the reply: its text, or a whole chat completion."""
+        """Record the reply: its text, a whole chat completion, or a list of its chunks."""
         body = {} if output is None or isinstance(output, str) else loads(dumps(output))
+        if isinstance(body, list) and body and _is_chunk(body[0]):
+            body = openai_chat.assemble(body)
         if isinstance(body, dict) and "choices" in body:
             self._set(openai_chat.response_attributes(body))
         elif output is not None:
@@ -220,6 +219,9 @@ class Llm(SpanBlock):
 
     def _returned(self, result: Any) -> None:
         self.record(result)
+
+    def _yielded(self, items: list[Any]) -> None:
+        self.record(items if items and _is_chunk(items[0]) else joined(items))
 
     def _close(self, error: BaseException | None) -> None:
         if self._span and self._span.wraps_traced_call:

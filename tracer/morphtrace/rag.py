@@ -7,9 +7,9 @@ from opentelemetry.context import Context
 
 from morphtrace import schema
 from morphtrace.blocks import SpanBlock
-from morphtrace.chunks import as_chunk, documents_json
+from morphtrace.chunks import as_chunks, documents_json
+from morphtrace.decorated import joined, text_among
 from morphtrace.diagnostics import guarded
-from morphtrace.helpers import first_text
 from morphtrace.providers.parts import present
 from morphtrace.records import Chunk
 from morphtrace.scope import Scope
@@ -31,7 +31,7 @@ class Retrieval(SpanBlock):
         self._from_stores: tuple[Chunk, ...] = ()
 
     def _called(self, name: str, arguments: dict[str, Any]) -> None:
-        self._query = self._query or first_text(arguments)
+        self._query = self._query or text_among(arguments)
         counts = (arguments.get(key) for key in _TOP_K_ARGUMENTS)
         self._top_k = self._top_k or next((k for k in counts if isinstance(k, int)), None)
 
@@ -39,7 +39,7 @@ class Retrieval(SpanBlock):
         attributes = {
             schema.OPERATION: self._operation,
             schema.QUERY: None if self._query is None else str(self._query),
-            schema.RETRIEVAL_TOP_K: None if self._top_k is None else int(self._top_k),
+            schema.RETRIEVAL_TOP_K: guarded(int)(self._top_k) if self._top_k is not None else None,
             schema.DATA_SOURCE: self._source,
             schema.REQUEST_MODEL: self._model,
         }
@@ -49,7 +49,7 @@ class Retrieval(SpanBlock):
     @guarded
     def record(self, chunks: Iterable[Any]) -> None:
         """Record `Chunk`s, dicts with the same keys, or LangChain or LlamaIndex results."""
-        self._chunks = [as_chunk(chunk) for chunk in chunks]
+        self._chunks = as_chunks(chunks)
 
     def _returned(self, result: Any) -> None:
         if isinstance(result, list | tuple) and self._chunks is None:
@@ -143,7 +143,7 @@ class FinalContext(SpanBlock):
         if isinstance(chunks, str):
             text = chunks
         elif chunks is not None:
-            found = [as_chunk(chunk) for chunk in chunks]
+            found = as_chunks(chunks)
             attributes[schema.CONTEXT_CHUNK_IDS] = [chunk.id for chunk in found]
             text = text or "\n\n".join([chunk.text for chunk in found if chunk.text]) or None
         if text is not None:
@@ -158,6 +158,9 @@ class FinalContext(SpanBlock):
     def _returned(self, result: Any) -> None:
         if self._chunks is None and self._text is None and isinstance(result, str | list | tuple):
             self.record(result)
+
+    def _yielded(self, items: list[Any]) -> None:
+        self._returned(joined(items) or items)
 
     def _close(self, error: BaseException | None) -> None:
         if self._span:

@@ -1,11 +1,10 @@
 """Chroma queries. A chunk's score is Chroma's distance, so lower is closer."""
 
 from collections.abc import Iterator
-from itertools import repeat
 from types import ModuleType
 from typing import Any
 
-from morphtrace.chunks import make_chunk
+from morphtrace.chunks import chroma_chunks
 from morphtrace.integrations.search import Search, count, trace_searches
 from morphtrace.records import Chunk
 
@@ -23,11 +22,8 @@ def _searches(arguments: dict[str, Any]) -> list[Search]:
     return [Search(query, top_k=top_k, source=source) for query in _queries(arguments)]
 
 
-def _found(result: Any) -> Iterator[Iterator[Chunk]]:
-    for index, ids in enumerate(result["ids"]):
-        distances = result["distances"][index] if result.get("distances") else repeat(None)
-        texts = result["documents"][index] if result.get("documents") else repeat(None)
-        yield map(make_chunk, ids, distances, texts)
+def _found(result: Any) -> Iterator[list[Chunk]]:
+    return (chroma_chunks(result, query) for query in range(len(result["ids"])))
 
 
 def patch(module: ModuleType) -> None:
