@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from urllib.parse import quote
 
 from opentelemetry import context
@@ -53,6 +54,11 @@ def own_tracing() -> Iterator[None]:
 def redactor() -> Redactor:
     """The default rules, and those that any `init()` in this process has added."""
     return rules.redactor()
+
+
+def stricter_redactor(patterns: Mapping[str, str], *, content: bool, key: str | None) -> Redactor:
+    """`redactor()` with more rules, which the app's own tracing does not take on."""
+    return copy(rules).add(patterns, content=content, key=key)
 
 
 def baggage(run_id: str, arms: Mapping[str, str] | None = None) -> str:

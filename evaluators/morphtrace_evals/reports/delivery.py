@@ -54,11 +54,10 @@ class Delivery:
             self._notify(report)
 
     def _notify(self, report: Report) -> None:
+        from morphtrace_evals.privacy import run_redactor
         from morphtrace_evals.reports.notify import notify, webhook
-        from morphtrace_evals.settings import load_settings
-        from morphtrace_store.ingest import RedactionSettings
 
-        redactor = load_settings(RedactionSettings, "redaction").redactor()
+        redactor = run_redactor()
         for address in self.webhooks:
             with _warning_only():
                 notify(webhook(address), report, redactor, self.server)

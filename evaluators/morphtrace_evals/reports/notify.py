@@ -12,6 +12,7 @@ from urllib.request import Request, urlopen
 
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace.redaction import Redactor
+from morphtrace_evals.privacy import keeps_content
 from morphtrace_evals.reports.cells import as_cell, one_line, preview, trace_url
 from morphtrace_evals.reports.model import Cell, Report, Table
 
@@ -59,7 +60,7 @@ def webhook(address: str) -> Webhook:
 
 
 def notify(hook: Webhook, report: Report, redactor: Redactor, server: str | None = None) -> None:
-    content_is_off = redactor.value(report.verdict, "report") is None
+    content_is_off = not keeps_content(redactor)
     if content_is_off:
         report = Report(report.title, report.verdict, report.tone)
 

@@ -22,6 +22,7 @@ import orjson
 from morphtrace.home import home, make_folder
 from morphtrace.records import SpanData
 from morphtrace.replay import redactor
+from morphtrace_evals.privacy import run_redactor
 from morphtrace_evals.runs import saved
 from morphtrace_evals.runs.saved import SavedCall, SavedRun
 from morphtrace_evals.runs.settings import RunSettings
@@ -64,6 +65,7 @@ class RunFile:
         config: Mapping[str, Any] | None = None,
     ) -> "RunFile":
         """Begin a run; under `resume`, with the finished calls of the last one like it."""
+        run_redactor()  # a fault in its settings must show before a call is paid for
         secrets = Secrets(secret for target in targets for secret in target.secrets)
         described = secrets.hide([{"name": target.name, **target.config} for target in targets])
         same = {"format": saved.FORMAT, "kind": kind, "suite": suite, "targets": described}

@@ -11,6 +11,7 @@ from morphtrace.jsontext import dumps
 from morphtrace.providers.openai_chat import request_attributes, response_attributes
 from morphtrace.records import SpanData, SpanEvent
 from morphtrace_evals.cases.texts import as_text
+from morphtrace_evals.privacy import keeps_content, run_redactor
 from morphtrace_evals.runs.saved import SavedCall, SavedRun, read_run
 from morphtrace_evals.settings import load_settings
 from morphtrace_evals.targets.model import Reply, root_span_id
@@ -23,7 +24,11 @@ def send_run(path: Path, store: StoreSettings | None = None) -> bool:
     """Send a run to the store's endpoint, or to the spool. A failure is only a warning."""
     try:
         store = store or load_settings(StoreSettings, "store")
-        if send_spans(run_spans(read_run(path)), endpoint=store.endpoint, token=store.token):
+        run, redactor = read_run(path), run_redactor()
+        if "reasons" in run.result and not keeps_content(redactor):
+            run.result["reasons"] = []  # they quote answers and errors
+        spans = run_spans(run)
+        if send_spans(spans, endpoint=store.endpoint, token=store.token, redactor=redactor):
             return True
         cause = "the endpoint did not take them"
     except Exception as error:  # the verdict stands whatever becomes of its spans

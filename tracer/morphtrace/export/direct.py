@@ -13,13 +13,18 @@ from morphtrace.export.parcels import Parcel, pack
 from morphtrace.export.transport import Transport, TryLaterError, deliver, open_transport
 from morphtrace.home import SPOOL
 from morphtrace.records import SpanData
+from morphtrace.redaction import Redactor
 
 _PAUSES_SECONDS = (0.1, 0.3, 1.0)
 _LONGEST_PAUSE_SECONDS = 5
 
 
 def send_spans(
-    spans: Iterable[SpanData], *, endpoint: str | None = None, token: str | None = None
+    spans: Iterable[SpanData],
+    *,
+    endpoint: str | None = None,
+    token: str | None = None,
+    redactor: Redactor | None = None,
 ) -> bool:
     """Redact copies of the spans and send them where `init` would. False if any was lost."""
     lost = dropped()
@@ -27,7 +32,7 @@ def send_spans(
         config = read_config(endpoint=endpoint, token=token)
         if not config.exports:
             return True
-        copies = (partial(_prepared_copy, span, config) for span in spans)
+        copies = (partial(_prepared_copy, span, config, redactor) for span in spans)
         parcels = pack(copies, config.batch_spans)
         if config.endpoint:
             _send_all(open_transport(config.endpoint), parcels, config.endpoint.timeout_seconds)
@@ -41,9 +46,9 @@ def send_spans(
     return dropped() == lost
 
 
-def _prepared_copy(span: SpanData, config: Config) -> SpanData:
+def _prepared_copy(span: SpanData, config: Config, redactor: Redactor | None) -> SpanData:
     events = [replace(event, attributes=dict(event.attributes)) for event in span.events]
-    return prepare(replace(span, attributes=dict(span.attributes), events=events), config)
+    return prepare(replace(span, attributes=dict(span.attributes), events=events), config, redactor)
 
 
 def _send_all(transport: Transport, parcels: Iterable[Parcel], patience_seconds: float) -> None:

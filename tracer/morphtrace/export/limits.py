@@ -7,6 +7,7 @@ from morphtrace import schema
 from morphtrace.config import Config
 from morphtrace.jsontext import decoded, dumps
 from morphtrace.records import SpanData
+from morphtrace.redaction import Redactor
 from morphtrace.rules import rules
 
 _CUT = "…[cut]"
@@ -79,9 +80,9 @@ def fit(span: SpanData, limit: int) -> None:
         span.error = _cut_text(span.error, limit)
 
 
-def prepare(span: SpanData, config: Config) -> SpanData:
+def prepare(span: SpanData, config: Config, redactor: Redactor | None = None) -> SpanData:
     """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
     span.resource = span.resource or config.resource
-    rules.redactor().span(span)
+    (redactor or rules.redactor()).span(span)
     fit(span, config.attribute_bytes)
     return span
