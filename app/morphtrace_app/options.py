@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Outputs = Annotated[
     list[Path] | None,
-    typer.Option("-o", "--output", help="Write a report, by its extension. May be repeated."),
+    typer.Option(
+        "-o", "--output", metavar="FILE", help="Write a report, by its extension. May be repeated."
+    ),
 ]
 Endpoint = Annotated[
     str | None, typer.Option(metavar="URL", help="A morphtrace server, in place of this folder.")

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace.home import home, make_folder
+from morphtrace_store.announcement import announced_server, announcement_path
 from morphtrace_store.protocol import Store
 from morphtrace_store.remote import RemoteStore
 from morphtrace_store.settings import StoreSettings
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from morphtrace_store.local import LocalStore
 
 _FOLDER = "store"
-_ANNOUNCEMENT = "server.json"
 
 
 @contextmanager
@@ -59,7 +59,8 @@ def own_store(
 @contextmanager
 def announce(url: str, token: str | None) -> Iterator[None]:
     """Tell commands that find the store locked where its server listens."""
-    path = make_folder(home(), _FOLDER).with_name(_ANNOUNCEMENT)
+    make_folder(home(), _FOLDER)
+    path = announcement_path()
     _write_whole(path, orjson.dumps({"url": url, "token": token}))
     try:
         yield
@@ -75,10 +76,10 @@ def _lock_or_find_server(stack: ExitStack, settings: StoreSettings) -> RemoteSto
         try:
             stack.enter_context(lock.acquire(timeout=0))
         except Timeout:
-            if server := _announced_server(folder.with_name(_ANNOUNCEMENT)):
+            if server := announced_server():
                 return server
         else:
-            folder.with_name(_ANNOUNCEMENT).unlink(missing_ok=True)  # left by a killed server
+            announcement_path().unlink(missing_ok=True)  # left by a killed server
             return None
         if time.monotonic() > deadline:
             raise UnavailableError(
@@ -87,14 +88,6 @@ def _lock_or_find_server(stack: ExitStack, settings: StoreSettings) -> RemoteSto
                 "`morphtrace serve`, through which any number of commands work at once."
             )
         time.sleep(0.05)
-
-
-def _announced_server(path: Path) -> RemoteStore | None:
-    try:
-        server = RemoteStore(**orjson.loads(path.read_bytes()))
-    except FileNotFoundError:
-        return None
-    return server if server.listens() else None
 
 
 @contextmanager

@@ -93,6 +93,7 @@ def command(
     from morphtrace_evals.settings import load_settings
     from morphtrace_evals.tables import read_text
     from morphtrace_evals.targets.resolve import resolve_target
+    from morphtrace_store.announcement import server_url
     from morphtrace_store.records import Filters
 
     if from_traces == (cases is not None):
@@ -103,7 +104,7 @@ def command(
             "Leave them out, or use --from-traces in place of the case file."
         )
     check_files(cases, outputs or (), save_fragile)
-    server = link_to or selection.settings.endpoint or None
+    server = link_to or server_url(selection.settings)
     delivery = Delivery(outputs or (), as_json, notify or (), pushgateway, server)
     limits = load_settings(
         GateSettings,

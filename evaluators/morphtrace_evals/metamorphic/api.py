@@ -29,6 +29,8 @@ from morphtrace_evals.settings import load_settings
 from morphtrace_evals.tables import check_writable
 from morphtrace_evals.targets.model import Target
 from morphtrace_evals.targets.resolve import resolve_target
+from morphtrace_store.announcement import server_url
+from morphtrace_store.settings import StoreSettings
 
 Place = str | os.PathLike[str]
 Cases = Place | Iterable[Case | Mapping[str, Any] | str]
@@ -115,7 +117,12 @@ class _Files:
 
     def write(self, outcome: Outcome) -> GateResult:
         for path in self.outputs:
-            write_report(path, gate_report(outcome.result), document=outcome.run_file)
+            write_report(
+                path,
+                gate_report(outcome.result),
+                document=outcome.run_file,
+                server=server_url(load_settings(StoreSettings, "store")),
+            )
         if self.fragile:
             write_cases(self.fragile, outcome.fragile_cases)
         return outcome.result
