@@ -1,6 +1,7 @@
 """`morphtrace delete`"""
 
 import json
+import sys
 from typing import Annotated
 
 import typer
@@ -22,6 +23,8 @@ def command(
     as_json: options.JsonFlag = False,
 ) -> None:
     """Erase whole traces from disk, with their feedback and reviews. This cannot be undone."""
+    from morphtrace_evals.runs.saved import run_paths
+
     if not user and not trace:
         raise MorphtraceError("Nothing is named for deletion. Give --user ID or --trace ID.")
     if "" in (user or ()):
@@ -30,6 +33,12 @@ def command(
     users = [form for given in user or () for form in (given, redactor.user(given))]
     with options.open_configured(options.store_settings(endpoint, store)) as opened:
         deleted = opened.delete(users=users, trace_ids=trace or ())
+    if deleted and run_paths():
+        print(
+            f"Run files in {run_paths()[0].parent} keep the texts that they replayed, "
+            "and were left as they are.",
+            file=sys.stderr,
+        )
     if as_json:
         print(json.dumps({"traces": deleted}))
     elif deleted or not user:
