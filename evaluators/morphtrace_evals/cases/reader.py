@@ -1,7 +1,7 @@
 """Cases from a file or from Python data."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ import orjson
 from morphtrace.errors import InputError
 from morphtrace_evals.cases import columns
 from morphtrace_evals.cases.model import Case
+from morphtrace_evals.cases.sharing import SharedParts
 from morphtrace_evals.cases.writer import case_row
 from morphtrace_evals.tables import Row, read_rows
 from morphtrace_evals.tables.read import check_limits
@@ -38,16 +39,19 @@ def hashed_id(text: str, request: Mapping[str, Any] | None = None) -> str:
 
 
 def _cases(path: Path | str, rows: Iterable[Row]) -> list[Case]:
-    named: list[Row] = []
+    named: deque[Row] = deque()
     cases: list[Case] = []
     line_by_id: dict[str, int] = {}
     hashed: Counter[str] = Counter()
+    shared = SharedParts()
     line = None
     try:
         for line, values in rows:
-            named.append(Row(line, columns.named_values(values)))
+            # Three levels down lie a request's messages and tools, and a chunk's text.
+            named.append(Row(line, shared.of(columns.named_values(values), levels=3)))
         label = columns.label_column({name for row in named for name in row.values})
-        for line, values in named:
+        while named:  # each row is let go as its case is made
+            line, values = named.popleft()
             case = columns.parse_case(values, label)
             if not case.id:
                 name = hashed_id(case.input, case.request)

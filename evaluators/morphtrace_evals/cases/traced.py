@@ -5,7 +5,7 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -19,6 +19,7 @@ from morphtrace.redaction import PLACEHOLDER
 from morphtrace_evals.cases.chunks import Chunks, traced_chunks
 from morphtrace_evals.cases.messages import Message, find_chunks, find_input, last_user_text
 from morphtrace_evals.cases.model import Case
+from morphtrace_evals.cases.sharing import SharedParts
 from morphtrace_evals.cases.templates import is_filled_template, templated_inputs
 from morphtrace_evals.tables.rows import MAX_ROW_BYTES
 from morphtrace_store.protocol import Store
@@ -86,7 +87,11 @@ def cases_from_traces(
     def rank(case: Case) -> bytes:
         return hashlib.sha256(f"sample:{seed}:{case.id}".encode()).digest()
 
-    cases = list(distinct()) if sample is None else heapq.nsmallest(sample, distinct(), key=rank)
+    if sample is None:
+        shared = SharedParts()
+        cases = [_with_shared_parts(case, shared) for case in distinct()]
+    else:
+        cases = heapq.nsmallest(sample, distinct(), key=rank)
     requests = len(seen) + skipped.total()
     if templated := templated_inputs(guessed):
         skipped[TEMPLATE] += len(templated)
@@ -104,6 +109,15 @@ def cases_from_traces(
     if not cases:
         raise MorphtraceError(found.summary())
     return found
+
+
+def _with_shared_parts(case: Case, shared: SharedParts) -> Case:
+    return replace(
+        case,
+        request=shared.of(case.request, levels=2),
+        chunks=tuple(Chunk(shared.of(c.id), c.score, shared.of(c.text)) for c in case.chunks),
+        fields=shared.of(case.fields, levels=2),
+    )
 
 
 def case_of_call(spans: Sequence[SpanRecord], call: SpanRecord) -> Case:

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,25 @@ _CASES = re.compile(r'"cases"\s*:\s*(?=\[)')
 
 
 def json_rows(path: Path) -> Iterator[Row]:
+    """Plain JSONL is read a line at a time, so a large file is never in memory whole."""
+    streamed = 0
+    decoder = _decoder()
+    # Any other layout, and any fault, is left to the reader of whole files, which can explain it.
+    with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace():
+                continue
+            values = decoder.decode(line.decode().removeprefix("\ufeff" * (number == 1)))
+            if not isinstance(values, dict) or "cases" in values:
+                break
+            yield Row(number, values)
+            streamed += 1
+        else:
+            return
+    yield from islice(_rows_in_any_layout(path), streamed, None)
+
+
+def _rows_in_any_layout(path: Path) -> Iterator[Row]:
     reader = _Reader(path)
     while reader.peek():
         if reader.peek() == "[":
@@ -40,8 +61,7 @@ class _Reader:
         self.position = 0
         self._counted = 0
         self._line = 1
-        # pandas writes a missing value as NaN.
-        self._decoder = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None)
+        self._decoder = _decoder()
 
     def peek(self) -> str:
         if space := _SPACE.match(self.text, self.position):
@@ -82,6 +102,11 @@ class _Reader:
     def _invalid(self, line: int, detail: str) -> InputError:
         remedy = "Look there for a stray or missing comma, quote or bracket"
         return InputError(self.path, line, cause=f"not valid JSON ({detail})", remedy=remedy)
+
+
+def _decoder() -> json.JSONDecoder:
+    # pandas writes a missing value as NaN.
+    return json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
