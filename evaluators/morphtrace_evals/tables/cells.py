@@ -7,6 +7,11 @@ from typing import Any
 import orjson
 
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_CHINESE_NAMES = {"输入": "input", "问题": "question", "文本": "text"}
+_CHINESE_NAMES |= {"标签": "label", "意图": "intent"}
+_CHINESE_NAMES |= dict.fromkeys(
+    ("期望", "期望输出", "期望结果", "预期", "预期输出", "预期结果", "标准答案"), "expected"
+)
 
 
 def safe_cell(value: Any) -> str:
@@ -26,6 +31,7 @@ def unescaped(cell: str) -> str:
 
 @lru_cache(maxsize=1024)
 def column_name(name: str) -> str:
-    """Return "must_cite" for " Must Cite", "must-cite" and "mustCite"."""
+    """Return "must_cite" for " Must Cite", "must-cite" and "mustCite", and "input" for "输入"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
-    return "_".join(words.replace("-", " ").lower().split())
+    usual = "_".join(words.replace("-", " ").lower().split())
+    return _CHINESE_NAMES.get(usual, usual)

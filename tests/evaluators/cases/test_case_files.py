@@ -287,3 +287,10 @@ def test_no_file_crashes_the_reader(suffix, pieces):
     except InputError as error:
         outcome = str(error).startswith(f"a.{suffix}")
     assert outcome
+
+
+@pytest.mark.parametrize("header", ["问题,意图", "输入,预期结果", " 文本 ,标签"])
+def test_chinese_column_names(header):
+    Path("cases.csv").write_text(f"客服用例\r\n{header}\r\n运费谁出？,运费\r\n", "utf-8-sig")
+    [case] = read_cases("cases.csv")
+    assert (case.input, case.expected) == ("运费谁出？", "运费")
