@@ -103,7 +103,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class Receiver(_Server):
-    """`script` holds the next answers: a status, (status, body), BREAK or HOLD."""
+    """`script` holds the next answers: a status, (status, body[, headers]), BREAK or HOLD."""
 
     def __init__(self, port=0):
         self.script, self.bodies, self.requests = [], [], []
@@ -117,11 +117,11 @@ class Receiver(_Server):
         if step in (BREAK, HOLD):
             handler.close_connection = True
             return
-        status, reply = step if isinstance(step, tuple) else (step, b"")
+        status, reply, *headers = step if isinstance(step, tuple) else (step, b"")
         if status == 200:
             packed = handler.headers["content-encoding"] == "gzip"
             self.bodies.append(gzip.decompress(body) if packed else body)
-        handler.whole(status, reply, {"content-type": "application/x-protobuf"})
+        handler.whole(status, reply, {"content-type": "application/x-protobuf"} | dict(*headers))
 
     def spans(self):
         return [span for body in self.bodies for span in decode(body)]

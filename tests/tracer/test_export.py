@@ -249,6 +249,16 @@ def test_p20_spans_from_an_outage_arrive_afterwards_even_from_disk(undone, monke
     assert not list(tmp_path.glob(".morphtrace/outbox-*/*"))
 
 
+def test_an_outage_loses_nothing_where_the_disk_is_read_only(receiver, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MORPHTRACE_HOME", str(tmp_path / "file" / "home"))
+    receiver.script = [503, 503]
+    morphtrace.init(endpoint=receiver.url)
+    serve(3)
+    assert morphtrace.flush(30)
+    assert len(receiver.spans()) == 3
+
+
 def test_what_a_hung_receiver_missed_is_sent_by_the_next_run(script, receiver):
     source = f"""
         import morphtrace
@@ -257,7 +267,7 @@ def test_what_a_hung_receiver_missed_is_sent_by_the_next_run(script, receiver):
             pass
     """
     receiver.script = [HOLD]
-    assert "kept 1 unsent spans" in script(source, OTEL_EXPORTER_OTLP_TIMEOUT="600000").stderr
+    assert "kept unsent spans" in script(source, OTEL_EXPORTER_OTLP_TIMEOUT="600000").stderr
     script(source + "    morphtrace.flush(30)")
     assert len({span["id"] for span in receiver.spans()}) == 2
 
@@ -305,3 +315,22 @@ def test_send_spans_redacts_a_copy_and_reports_failure(receiver):
     assert receiver.requests[0][1]["authorization"] == "Bearer t0"
     assert b"lin@" not in receiver.bodies[0]
     assert span.attributes == {"note": "lin@example.com"}
+
+
+def test_spans_leave_early_once_no_more_come(monkeypatch):
+    waits = []
+
+    class Instant(pipeline.SimpleQueue):
+        def get(self, timeout):
+            waits.append(timeout)
+            raise pipeline.Empty
+
+    monkeypatch.setattr(pipeline, "SimpleQueue", Instant)
+    monkeypatch.setattr(pipeline, "start_thread", lambda name, work: True)
+    queue = pipeline.Pipeline(read_config())
+    queue._wait_for_work()
+    assert sum(waits) == pytest.approx(1)
+    waits.clear()
+    queue.submit(lambda: None, 0)
+    queue._wait_for_work()
+    assert sum(waits) == pytest.approx(0.4)

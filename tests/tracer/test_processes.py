@@ -1,11 +1,13 @@
 """Start-up, forks and exits, each in a process of its own."""
 
+import os
 import signal
 import subprocess
 import sys
 
 import pytest
 
+import morphtrace
 from tests.tracer.servers import spooled
 
 FORKS = {
@@ -65,6 +67,38 @@ def test_uvicorn_stopped_by_sigterm_loses_nothing(tmp_path):
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, timeout=120)
     assert done.returncode == -signal.SIGTERM
     assert [span["name"] for span in spooled(tmp_path)] == ["last"]
+
+
+def killed_once_on_disk(folder, **variables):
+    """Serve a request, and die of SIGTERM as soon as a batch is in this folder."""
+    source = f"""if True:
+        import glob, signal, time, morphtrace
+        morphtrace.init()
+        with morphtrace.request("last"):
+            pass
+        assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+        while not glob.glob(".morphtrace/{folder}/*.otlp"):
+            time.sleep(0.01)
+        signal.raise_signal(signal.SIGTERM)
+    """
+    command, environment = [sys.executable, "-c", source], os.environ | variables
+    done = subprocess.run(command, env=environment, capture_output=True, timeout=60)
+    assert done.returncode == -signal.SIGTERM
+
+
+def test_a_process_writes_its_spans_unasked_and_keeps_its_signals(tmp_path):
+    killed_once_on_disk("spool")
+    assert [span["name"] for span in spooled(tmp_path)] == ["last"]
+
+
+def test_spans_from_an_outage_outlast_a_sigterm(receiver):
+    receiver.script = [(503, b"", {"retry-after": "60"})]
+    killed_once_on_disk("outbox-*", MORPHTRACE_ENDPOINT=receiver.url)
+    morphtrace.init(endpoint=receiver.url)
+    with morphtrace.request("next"):
+        pass
+    assert morphtrace.flush(30)
+    assert sorted(span["name"] for span in receiver.spans()) == ["last", "next"]
 
 
 def test_init_loads_no_library_that_the_app_has_not(script):

@@ -23,23 +23,28 @@ class Folder:
         self._list_at = 0.0  # when to look for files that other processes left
 
     def write(self, parcel: Parcel) -> bool:
+        """Write the batch, or count it as dropped."""
+        if obstacle := self.try_write(parcel):
+            drop(parcel.spans, obstacle)
+        return not obstacle
+
+    def try_write(self, parcel: Parcel) -> str | None:
+        """Returns why the batch was not written, if it was not."""
         size = max(len(parcel.body), _BLOCK_BYTES)
         path = self._path / f"{time.time_ns()}-{os.urandom(4).hex()}-{parcel.spans}.part"
         try:
             make_folder(self._root, self._name)
             if self._used_bytes() + size > self._limit:
-                drop(parcel.spans, f"{self._path} is full (see MORPHTRACE_SPOOL_BYTES)")
-                return False
+                return f"{self._path} is full (see MORPHTRACE_SPOOL_BYTES)"
             path.write_bytes(parcel.body)
             path.rename(path.with_suffix(SPOOL_SUFFIX))
         except OSError as error:
             with suppress(OSError):
                 path.unlink()
-            drop(parcel.spans, f"cannot write in {self._path}: {error.strerror}")
-            return False
+            return f"cannot write in {self._path}: {error.strerror}"
         self._used += size
         self._list_at = 0
-        return True
+        return None
 
     def take(self) -> Parcel | None:
         """Remove and return the oldest batch."""
@@ -53,7 +58,7 @@ class Folder:
             with suppress(OSError, ValueError):
                 parcel = Parcel(path.read_bytes(), int(path.stem.rpartition("-")[2]))
                 path.unlink()
-                self._used -= len(parcel.body)
+                self._used -= max(len(parcel.body), _BLOCK_BYTES)
                 return parcel
         return None
 

@@ -21,6 +21,7 @@ _FULL_BYTES = 64 << 20
 _EXIT_SEND_SECONDS = 1.0
 _EXIT_ENCODE_SECONDS = 1.5
 _LEFT_STREAM_SECONDS = 5
+_CHECKS_PER_DELAY = 5
 
 
 class Pipeline:
@@ -85,15 +86,24 @@ class Pipeline:
 
     def _run(self) -> None:
         while not self._closed:
-            waiter = None
-            with suppress(Empty):
-                waiter = self._wake.get(timeout=self._config.delay_seconds)
+            waiter = self._wait_for_work()
             self._woken = False
             with no_fork:
                 streams.end_left(_LEFT_STREAM_SECONDS)
                 self._encode()
             if waiter:
                 waiter.set()
+
+    def _wait_for_work(self) -> threading.Event | None:
+        """Wait out the delay, or less if spans stop coming: the process may be stopped next."""
+        seen = 0
+        for _ in range(_CHECKS_PER_DELAY):
+            with suppress(Empty):
+                return self._wake.get(timeout=self._config.delay_seconds / _CHECKS_PER_DELAY)
+            if len(self._queue) == seen > 0:
+                break
+            seen = len(self._queue)
+        return None
 
     @guarded
     def _encode(self, deadline: float = math.inf) -> None:

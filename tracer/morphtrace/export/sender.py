@@ -59,7 +59,8 @@ class Spool:
 
 
 class Sender:
-    """Retries until the receiver answers. What memory cannot hold waits in an outbox on disk."""
+    """Retries until the receiver answers. Meanwhile batches wait in an outbox on disk, which
+    outlasts a process that is killed, or in memory if the disk will not take them."""
 
     def __init__(self, endpoint: Endpoint, config: Config) -> None:
         self._endpoint = endpoint
@@ -82,6 +83,8 @@ class Sender:
         with self._changed:
             if self._closed or self._waiting_bytes >= _MEMORY_BYTES:
                 self._outbox.write(parcel)
+            elif self._failures:
+                self._set_aside(parcel)
             else:
                 self._hold(parcel)
             self._idle = False
@@ -101,16 +104,20 @@ class Sender:
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            kept = sum(parcel.spans for parcel in self._waiting if self._outbox.write(parcel))
+            kept = [parcel for parcel in self._waiting if self._outbox.write(parcel)]
             self._waiting.clear()
             self._changed.notify_all()
         self._hurry.set()
-        if kept:
-            warn("morphtrace kept %d unsent spans on disk; the next run will send them", kept)
+        if kept or (self._failures and not self._idle):
+            warn("morphtrace kept unsent spans on disk; the next run will send them")
 
     def _hold(self, parcel: Parcel) -> None:
         self._waiting.append(parcel)
         self._waiting_bytes += len(parcel.body)
+
+    def _set_aside(self, parcel: Parcel) -> None:
+        if self._outbox.try_write(parcel) is not None:
+            self._hold(parcel)
 
     def _next(self) -> Parcel | None:
         with self._changed:
@@ -154,6 +161,9 @@ class Sender:
         self._hurry.clear()
         with self._changed:
             self._failures += 1
+            unsent, self._waiting, self._waiting_bytes = self._waiting, deque(), 0
+            for parcel in unsent:
+                self._set_aside(parcel)
             self._changed.notify_all()
         if self._failures >= _PATIENCE:
             warn("morphtrace cannot reach its receiver (%s) and will keep trying", failure)
