@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.comparators import Comparator
+from morphtrace_evals.judge import JudgeError
 from morphtrace_evals.metamorphic.answers import is_correct, shown
 from morphtrace_evals.stats.gate_decision import is_collapse
 from morphtrace_evals.targets.model import Reply
@@ -33,18 +34,21 @@ async def find_collapse(
     if not ranked:
         return None
     commonest = replies[ranked[0][0]]
-    others = 0
+    others, judged = 0, len(firsts)
     for text, cases in ranked:
-        others += cases * (not await comparator.same(commonest, replies[text]))
-        if not is_collapse(len(firsts), others, len(firsts)):
+        try:
+            others += cases * (not await comparator.same(commonest, replies[text]))
+        except JudgeError:
+            judged -= cases
+        if 2 * judged < len(firsts) or not is_collapse(judged, others, judged):
             return None  # too varied, whatever the labels say
     fits = [await _fits(commonest, first, comparator) for first in firsts]
     wrong = None if all(fit is None for fit in fits) else fits.count(False)
-    if not is_collapse(len(firsts), others, wrong) or (wrong is None and allow_constant):
+    if not is_collapse(judged, others, wrong) or (wrong is None and allow_constant):
         return None
     text = ranked[0][0]
     answer = f'"{text}"' if len(text) <= _SHOWN_CHARACTERS else "one long text"
-    share = f"{len(firsts) - others:,} of {len(firsts):,} cases"
+    share = f"{judged - others:,} of {judged:,} cases"
     found = f"the answers have collapsed to a constant: {answer} for {share}"
     if wrong is None:
         return f"{found}. If that is right, add labels or --allow-constant."
@@ -52,6 +56,9 @@ async def find_collapse(
 
 
 async def _fits(reply: Reply, first: FirstAnswer, comparator: Comparator) -> bool | None:
-    if first.case.expected is None and first.baseline and first.baseline.error is None:
-        return bool(await comparator.same(reply, first.baseline))
-    return await is_correct(reply, first.case, comparator)
+    try:
+        if first.case.expected is None and first.baseline and first.baseline.error is None:
+            return bool(await comparator.same(reply, first.baseline))
+        return await is_correct(reply, first.case, comparator)
+    except JudgeError:
+        return None

@@ -12,7 +12,8 @@ from morphtrace_evals.metamorphic.fragile import Suspect
 from morphtrace_evals.metamorphic.job import Setup
 from morphtrace_evals.metamorphic.plan import Plan, PlannedCase, Repeat
 from morphtrace_evals.stats.gate_decision import Decision
-from morphtrace_evals.stats.gate_scores import score_case
+from morphtrace_evals.stats.gate_scores import CaseScore, score_case
+from morphtrace_evals.targets.model import Reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,14 @@ class Played:
     repeat: Repeat
     candidate: Answers
     baseline: Answers | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unjudged:
+    """A repeat in which the judge gave no verdict on a pair. Neither side gets a score for it."""
+
+    repeat: Repeat
+    cause: str
 
 
 class Evidence:
@@ -42,10 +51,12 @@ class Evidence:
         self.firsts: list[FirstAnswer] = []  # one for each of the first cases of the plan
         self.suspects: list[Suspect] = []
         self.for_baselines: dict[str, Any] = {}
+        self.repeat_keys: dict[str, list[str]] = {}  # by case id, for `compare`
         self.counts: Counter[str] = Counter()  # no_ops, unpaired and failed cases
-        self._pending: list[Played] = []
+        self.judge_errors: Counter[str] = Counter()  # repeats, by cause
+        self._pending: list[Played | Unjudged] = []
 
-    def take(self, played: Played) -> bool:
+    def take(self, played: Played | Unjudged) -> bool:
         """Take the plan's next repeat. Return True to stop."""
         self._pending.append(played)
         planned = self.plan.cases[len(self.firsts)]
@@ -58,7 +69,24 @@ class Evidence:
             decision.can_judge() and decision.too_many_errors(self.planned_calls)
         )
 
-    def _add(self, planned: PlannedCase, repeats: Sequence[Played]) -> bool:
+    def _add(self, planned: PlannedCase, repeats: Sequence[Played | Unjudged]) -> bool:
+        judged = [each for each in repeats if isinstance(each, Played)]
+        unjudged = [each for each in repeats if isinstance(each, Unjudged)]
+        self.judge_errors.update(each.cause for each in unjudged)
+        if judged:
+            score, failed = self._score(planned, judged)
+        else:
+            score, failed = None, 0
+            self.firsts.append(FirstAnswer(planned.case, Reply(error=unjudged[0].cause), None))
+        # Only unequal answers reach a judge, so what is left out leans towards flips. Counting all
+        # its calls as failed keeps that share of the run within the error limit.
+        failed += self._sides * sum(each.repeat.size for each in unjudged)
+        self.counts["failed"] += failed > 0
+        calls = self._sides * sum(each.repeat.size for each in repeats)
+        return self.decision.add(score, calls=calls, failed_calls=failed, groups=planned.groups)
+
+    def _score(self, planned: PlannedCase, repeats: Sequence[Played]) -> tuple[CaseScore, int]:
+        """Tally a case. Return its score, and how many of its calls failed."""
         score = score_case(
             [played.candidate.score for played in repeats],
             [played.baseline.score if played.baseline else None for played in repeats],
@@ -74,11 +102,11 @@ class Evidence:
         for played in repeats:
             failed += len(played.candidate.errors)
             self.counts["no_ops"] += played.repeat.deal.no_ops
-            self.for_baselines[played.repeat.key()] = saved_form(played.candidate)
+            key = played.repeat.key()
+            self.for_baselines[key] = saved_form(played.candidate)
+            self.repeat_keys.setdefault(played.repeat.case.id, []).append(key)
         self.counts["unpaired"] += self.baseline is not None and not paired
-        self.counts["failed"] += failed > 0
-        calls = self._sides * sum(played.repeat.size for played in repeats)
-        return self.decision.add(score, calls=calls, failed_calls=failed, groups=planned.groups)
+        return score, failed
 
     def _note_flips(self, planned: PlannedCase, repeats: Sequence[Played], net_avs: float) -> None:
         flipped = [p for p in repeats if p.candidate.score.raw and not p.candidate.score.noise]

@@ -6,10 +6,11 @@ from functools import partial
 
 from morphtrace.errors import MorphtraceError
 from morphtrace_evals.comparators import Comparator, choose_comparator, open_comparator
+from morphtrace_evals.judge import JudgeError
 from morphtrace_evals.metamorphic.answers import score_answers
 from morphtrace_evals.metamorphic.baseline import SavedBaseline
 from morphtrace_evals.metamorphic.collapse import FirstAnswer, find_collapse
-from morphtrace_evals.metamorphic.evidence import Evidence, Played
+from morphtrace_evals.metamorphic.evidence import Evidence, Played, Unjudged
 from morphtrace_evals.metamorphic.fragile import Finding, find_fragile
 from morphtrace_evals.metamorphic.job import Job
 from morphtrace_evals.metamorphic.plan import Plan, Repeat, make_plan
@@ -114,7 +115,7 @@ class Session:
         await self._runner.each(items, ask, lambda _: False)
         return [self._early[side, repeat.case.id] for side, repeat in items]
 
-    async def _play(self, comparator: Comparator, repeat: Repeat) -> Played:
+    async def _play(self, comparator: Comparator, repeat: Repeat) -> Played | Unjudged:
         # A repeat's calls go one after another, so a stop wastes few and a server can cache.
         sides = []
         for side, target in enumerate(self._targets):
@@ -122,12 +123,16 @@ class Session:
             replies = [early] if early else []
             for call in list(repeat.calls())[len(replies) :]:
                 replies.append(await self._ask(target, call))
-            sides.append(await score_answers(repeat.case, replies, comparator))
-        if isinstance(self._setup.baseline, SavedBaseline):
-            return Played(repeat, sides[0], await self._setup.baseline.answers(repeat, comparator))
-        return Played(repeat, sides[0], sides[1] if len(sides) > 1 else None)
+            sides.append(replies)
+        try:
+            new, *old = [await score_answers(repeat.case, side, comparator) for side in sides]
+            if isinstance(self._setup.baseline, SavedBaseline):
+                return Played(repeat, new, await self._setup.baseline.answers(repeat, comparator))
+        except JudgeError as error:
+            return Unjudged(repeat, str(error))
+        return Played(repeat, new, old[0] if old else None)
 
-    def _take(self, found: Findings, played: Played) -> bool:
+    def _take(self, found: Findings, played: Played | Unjudged) -> bool:
         evidence, budget = found.evidence, self._setup.run.max_calls
         if evidence.take(played):
             return True

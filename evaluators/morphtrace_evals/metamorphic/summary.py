@@ -48,7 +48,7 @@ def summarise(job: Job, found: Findings, run_id: str) -> GateResult:
         flipped_cases=len(evidence.suspects) if judged else 0,
         repeats=plan.repeats,
         no_ops=evidence.counts["no_ops"],
-        stopped_early=0 < decision.total.cases < len(plan.cases),
+        stopped_early=0 < len(evidence.firsts) < len(plan.cases),
         calls=decision.calls,
         errors=decision.failed_calls,
         calls_saved=evidence.planned_calls - decision.calls if judged else 0,
@@ -94,10 +94,12 @@ def _reasons(setup: Setup, found: Findings, result: GateResult) -> Iterator[str]
     evidence = found.evidence
     if result.cause == "errors":
         limit = percent(setup.gate.max_error_rate)
+        over = "" if setup.gate.max_error_rate is None else f": over the error limit of {limit}"
         yield (
             f"{result.errors:,} of {result.calls:,} calls failed, in {evidence.counts['failed']:,} "
-            f"of {result.cases:,} cases: over the error limit of {limit}."
+            f"of {len(evidence.firsts):,} cases{over}."
         )
+        yield from _judge_errors(evidence)
         for tally in filter(None, (evidence.candidate, evidence.baseline)):
             for error, calls in tally.errors.most_common(1):
                 yield f"{tally.name} failed {calls:,} times with: {error}"
@@ -118,6 +120,14 @@ def _reasons(setup: Setup, found: Findings, result: GateResult) -> Iterator[str]
         yield from wording.reasons_from_checks(result)
 
 
+def _judge_errors(evidence: Evidence) -> Iterator[str]:
+    for cause, _ in evidence.judge_errors.most_common(1):
+        yield (
+            f"Judge errors left out {evidence.judge_errors.total():,} of the repeats, "
+            f"and their calls count as failed. {cause}"
+        )
+
+
 def _warnings(job: Job, found: Findings) -> Iterator[str]:
     setup, evidence = job.setup, found.evidence
     candidate, *live = setup.targets
@@ -127,6 +137,7 @@ def _warnings(job: Job, found: Findings) -> Iterator[str]:
         yield "The saved baseline stopped early, so it lacks cases. Save it with --full."
     if found.budget_spent:
         yield "The call budget ended the run."
+    yield from _judge_errors(evidence)
     if unreadable := evidence.candidate.unreadable:
         yield f"In {unreadable:,} repeats a clean answer was empty or unreadable: that is noise."
     if any(planned.language == "other" for planned in evidence.plan.cases):

@@ -52,7 +52,7 @@ class Decision:
     ) -> None:
         self._limits, self._usable = limits, usable
         self.too_many_skipped = skipped > usable
-        self.calls = self.failed_calls = 0
+        self.calls = self.failed_calls = self._unscored = 0
         threshold = 2 / limits.alpha
         self.total = Checks(limits, baseline, threshold)
         # A group that holds every case would only repeat the total.
@@ -64,18 +64,29 @@ class Decision:
         }
 
     def add(
-        self, score: CaseScore, *, calls: int, failed_calls: int = 0, groups: Sequence[Group] = ()
+        self,
+        score: CaseScore | None,
+        *,
+        calls: int,
+        failed_calls: int = 0,
+        groups: Sequence[Group] = (),
     ) -> bool:
+        """A case with no score counts only towards the error limit."""
         self.calls += calls
         self.failed_calls += failed_calls
-        self.total.add(score)
-        for group in groups:
-            if group in self.groups:
+        known = [group for group in groups if group in self.groups]
+        if score is None:
+            self._unscored += 1
+            for group in known:
+                self._sizes[group] -= 1
+        else:
+            self.total.add(score)
+            for group in known:
                 self.groups[group].add(score)
         return self._limits.early_stop and self.can_judge() and self._proven() is not None
 
     def can_judge(self) -> bool:
-        return self.total.cases >= min(FIRST_VERDICT_CASES, self._usable)
+        return self.total.cases + self._unscored >= min(FIRST_VERDICT_CASES, self._usable)
 
     def too_many_errors(self, calls: int) -> bool:
         limit = self._limits.max_error_rate
@@ -89,7 +100,7 @@ class Decision:
         return Conclusion(cause, verdict, exit_code)
 
     def _cause(self, collapsed: bool) -> Cause:
-        if self.too_many_errors(self.calls):
+        if self._cannot_be_trusted():
             return "errors"
         if self.too_many_skipped or not self.can_judge():
             return "coverage"
@@ -97,8 +108,11 @@ class Decision:
             return "collapse"
         return self._proven() or ("likely_over" if self.total.likely_over() else "not_proven")
 
+    def _cannot_be_trusted(self) -> bool:
+        return self.too_many_errors(self.calls) or (self._unscored > 0 and not self.total.cases)
+
     def _proven(self) -> Cause | None:
-        if self.too_many_errors(self.calls):
+        if self._cannot_be_trusted():
             return "errors"
         if self.total.proven_over() or any(map(Checks.proven_over, self.groups.values())):
             return "over"
