@@ -207,9 +207,10 @@ class SpanBlock(Block):
         return trace.set_span_in_context(span, current)
 
     def _close(self, error: BaseException | None) -> None:
-        if self._span:
-            if error is not None:
-                self._span.fail_with(error)
+        if self._span and error is None:
+            self._span.release()
+        elif self._span and error is not None:
+            self._span.fail_with(error)
             self._span.end()
 
     def _set(self, attributes: dict[str, Any]) -> None:

@@ -8,8 +8,7 @@ from urllib.parse import quote
 from opentelemetry import context
 from opentelemetry.baggage import set_baggage
 
-from morphtrace import integrations, schema, streams
-from morphtrace.jsontext import dumps
+from morphtrace import integrations, marks, streams
 from morphtrace.records import SpanData
 from morphtrace.redaction import Redactor
 from morphtrace.rules import rules
@@ -30,9 +29,9 @@ def replaying(
     """Mark the work inside as one call of a run. Yields its finished spans, not yet redacted."""
     integrations.install()
     capture = Capture([], int(trace_id, 16) if trace_id else new_id(128))
-    marked = set_baggage(schema.RUN_ID, run_id, context.Context())
-    if arms:
-        marked = set_baggage(schema.RUN_ARMS, dumps(arms), marked)
+    marked = context.Context()
+    for key, value in marks.entries(run_id, arms).items():
+        marked = set_baggage(key, value, marked)
     context.attach(with_scope(Scope(capture, context.get_current(), capture=capture), marked))
     try:
         yield capture.spans
@@ -63,5 +62,5 @@ def stricter_redactor(patterns: Mapping[str, str], *, content: bool, key: str | 
 
 def baggage(run_id: str, arms: Mapping[str, str] | None = None) -> str:
     """The W3C `baggage` header that marks a request to an HTTP target."""
-    mark = f"{schema.RUN_ID}={quote(run_id, safe='')}"
-    return f"{mark},{schema.RUN_ARMS}={quote(dumps(arms), safe='')}" if arms else mark
+    entries = marks.entries(run_id, arms).items()
+    return ",".join(f"{key}={quote(value, safe='')}" for key, value in entries)

@@ -110,6 +110,7 @@ REVIEW: Final = "morphtrace.review"  # JSON: one filled rubric
 # and a child for each item (a fragile case, a scored case). Each call is a trace of its own.
 RUN_ID: Final = "morphtrace.run.id"  # the mark: on every span of a run, and the baggage key
 RUN_ARMS: Final = "morphtrace.run.arms"  # baggage only; JSON: {experiment: arm}
+RUN_SIGNATURE: Final = "morphtrace.run.signature"  # baggage only, if a secret is set
 RUN_KIND: Final = "morphtrace.run.kind"  # "gate" or "eval"
 RUN_SUITE: Final = "morphtrace.run.suite"
 RUN_TARGET: Final = "morphtrace.run.target"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import baggage, context
 from opentelemetry.context import Context
 
-from morphtrace import schema
+from morphtrace import marks, schema
 from morphtrace.records import SpanData
 
 if TYPE_CHECKING:
@@ -81,4 +81,6 @@ def leave(owner: object) -> None:
 
 def run_id_of(current: Context | None = None) -> str | None:
     run_id = baggage.get_baggage(schema.RUN_ID, current)
-    return str(run_id) if run_id else None
+    if run_id and (scope_of(current).capture is not None or marks.is_signed_as_needed(current)):
+        return str(run_id)
+    return None

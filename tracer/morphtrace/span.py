@@ -31,6 +31,7 @@ class Span(trace.Span):
     complete: Callable[["Span"], object] | None = None  # work put off until the span is read
     held_bytes = 0  # what `complete` keeps in memory
     wraps_traced_call = False
+    _holders = 1  # the block, and any response that it is still streaming
     _context: SpanContext | None = None
 
     def __init__(
@@ -102,6 +103,14 @@ class Span(trace.Span):
             self.fail(failure_type(error), name, name)
             self.error = f"{name}: {message_of(error)}"  # second, since `str(error)` may raise
             self.record_exception(error)
+
+    def hold(self) -> None:
+        self._holders += 1
+
+    def release(self) -> None:
+        self._holders -= 1
+        if not self._holders:
+            self.end()
 
     @guarded
     def end(self, end_time: int | None = None) -> None:

@@ -20,6 +20,7 @@ _INTEGRATIONS = {
     "chromadb.api.models.AsyncCollection": "chroma",
     "qdrant_client": "qdrant",
     "openfeature.client": "openfeature",
+    "starlette.applications": "starlette",
     "uvicorn.server": "uvicorn",
 }
 
