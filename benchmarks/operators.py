@@ -54,6 +54,11 @@ def read(data, name):
     return [each.strip() for passage in passages for each in split_sentences(passage["context"])]
 
 
+def held_out(texts):
+    """The first half of each set is for working on the rules, and the second for measuring them."""
+    return texts[len(texts) // 2 :]
+
+
 def has_two_clauses(sentence, language):
     """Decided without the operators' own grammar: one joining word, or one comma between verbs."""
     if language == "en":
@@ -74,16 +79,21 @@ def deal_all(texts, seed=0, **settings):
 
 def coverage(data):
     for language, names in SETS.items():
-        two_clauses = []
+        two_clauses, unseen, totals = [], [], Counter()
         for name in names:
             texts = read(data, name)
             tiers = Counter(variant.tier for dealt in deal_all(texts) for variant in dealt)
             shares = ", ".join(f"{tier} {n / len(texts):.1%}" for tier, n in sorted(tiers.items()))
             print(f"{name} ({len(texts)}): {shares}")
+            totals.update(texts=len(texts), syntactic=tiers["syntactic"])
             if "passages" in name or "paws" in name:
                 two_clauses += [text for text in texts if has_two_clauses(text, language)]
-        moved = sum(map(bool, deal_all(two_clauses, operators=("reorder", "voice"), count=1)))
-        print(f"{language}, two clauses ({len(two_clauses)}): {moved / len(two_clauses):.1%}\n")
+                unseen += [text for text in held_out(texts) if has_two_clauses(text, language)]
+        share = totals["syntactic"] / totals["texts"]
+        print(f"{language}, all sets ({totals['texts']}): syntactic {share:.1%}")
+        for part, texts in (("all", two_clauses), ("second half", unseen)):
+            moved = sum(map(bool, deal_all(texts, operators=("reorder", "voice"), count=1)))
+            print(f"{language}, two clauses, {part} ({len(texts)}): {moved / len(texts):.1%}")
 
 
 def speed(data):
@@ -112,7 +122,7 @@ def sample(data, seed, size, operators):
     for language, names in SETS.items():
         pairs = []
         for name in names:
-            texts = read(data, name)
+            texts = held_out(read(data, name))
             dealt = zip(texts, deal_all(texts, seed, operators=operators), strict=True)
             made = [(text, variant) for text, variants in dealt for variant in variants]
             pairs += rng.sample(made, min(len(made), size // len(names)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
+    NAME,
     PRONOUN,
     THIRD_PERSON,
     clause_of,
@@ -37,7 +38,8 @@ _SUFFERED = re.compile(
     rf"(.+?)被(.+?)(?:给?({_HAPPENED})了?|((?:任命|称|选|视|评|列|命名|提名|用)[为作].+))"
 )
 _MADE = re.compile(
-    r"(.+?)是?由(?!于)(.+?)(执导|导演|创作|编写|撰写|设计|建造|制作|开发|发明|创立|创办|创建|出版|发行|主演)的?"
+    r"(.+?)是?由(?!于)(.+?)(执导|导演|创作|编写|撰写|设计|建造|制作|开发|发明|创立|创办|创建|出版|发行|主演"
+    r"|编排|录制|演唱|绘制|谱写|发现|提出|建立|发布)的?"
 )
 
 
@@ -94,7 +96,7 @@ def _are_parties(doer: str, thing: str) -> bool:
 
 def _is_party(part: str) -> bool:
     if PRONOUN.fullmatch(part) or re.fullmatch(
-        "《[^《》]+》|[^的在于，]{1,6}(?:·[^的在于了是]{1,6})+", part
+        f"《[^《》]+》|[^的在于，]{{1,6}}(?:·[^的在于了是]{{1,6}})+|{NAME}(?:[、和]{NAME})+", part
     ):
         return True
     is_timed = any(word.tag == "t" for word in words_of(part)) or re.search(r"\d ?[年月]", part)

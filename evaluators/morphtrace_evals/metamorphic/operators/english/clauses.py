@@ -23,12 +23,30 @@ from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
 from morphtrace_evals.text.protected import COUNTING, NEGATING
 from morphtrace_evals.text.words import word_set
 
+DATE = (
+    r"(?:in|on) (?:the )?(?:early |late )?(?:\d\d? )?(?:[A-Z][a-z]+ )?"
+    r"(?:\d\d? ?,? )?(?:1\d|20)\d\ds?"
+)
+NAME = r"(?:the )?[A-ZÀ-Þ][\w.-]*(?: (?:of |de )?[A-ZÀ-Þ][\w.-]*){0,6}"
+SUBORDINATORS = word_set("""
+    if when whenever because although though while whereas after before since once until unless""")
+_OPENING = re.compile(
+    rf"(?:{DATE}|(?:from|between) \d{{4}} (?:to|and|until) \d{{4}}|(?:by|since) \d{{4}})(?: ?,)? "
+    r"|(?:in|on|at|during|after|before|following|despite|according to|with|within|under|for|like"
+    r"|unlike|along with|however|also|today|born|located|founded|built|released|known)\b"
+    r"[^,]{0,60}, "
+    r"|(?:later|then|now|thus|\w{5,}ly)(?: ?,)? ",
+    re.IGNORECASE,
+)
+_BETWEEN_CLAUSES = re.compile(r" ?, (?:and|so|yet|while) |(?: ?,)? (?:but|whereas|(?:al)?though) ")
+_BARE_PLURAL = re.compile(r"(?:[a-z]{4,}(?:al|ic|ive|ous) )?[a-z]{3,}s (?:are|were|have|had) ")
+_TAKES_OBJECT = re.compile(r"[a-z]{3,}(?:[ai]tes|izes|ises|ifies|esses|udes|ains) (?:the|an?) ")
 _WORD = re.compile(r"[\w'’-]+")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\ds?\b")
 _BEFORE_VERB = word_set("""
     also then later still just already never often always now first once soon again""")
 _NOT_IN_SUBJECT = (CONJUNCTIONS | QUESTION_WORDS | SUBJECTS | {"to"}) - {"and"}
-_OPENS_SUBJECT = DETERMINERS | SUBJECTS | word_set("there someone somebody")
+_OPENS_SUBJECT = DETERMINERS | SUBJECTS | word_set("there someone somebody no each both all")
 PERSONS = {
     **dict.fromkeys(("he", "him", "his"), "he"),
     **dict.fromkeys(("she", "her"), "she"),
@@ -99,7 +117,8 @@ def clause_of(part: str) -> Clause | None:
         has_verb = any(not _is_adverb(word) for word in words_of(rest))
         return Clause(words[0][: len(first)], rest) if is_verb and has_verb else None
     is_name = words[0][0].isupper() and first not in FUNCTION_WORDS and first not in AUXILIARIES
-    is_name = is_name or first in ("many", "most", "some", "several")
+    is_name = is_name or first in ("many", "most", "some", "several", "various")
+    is_name = is_name or (first not in FUNCTION_WORDS and _BARE_PLURAL.match(part) is not None)
     if (
         not (first in _OPENS_SUBJECT or is_name)
         or first in BY_BASE
@@ -112,13 +131,36 @@ def clause_of(part: str) -> Clause | None:
             "This",
             "this",
         )
-        if after_noun and is_predicate(rest) and _is_main_verb(words[at:]):
+        starts_verb = is_predicate(rest) or _TAKES_OBJECT.match(rest)
+        if after_noun and starts_verb and _is_main_verb(words[at:]):
             subject = " ".join(words[:at])
             is_whole = is_balanced(subject) and ("," not in subject or _has_aside(subject))
             return Clause(subject, rest) if is_whole else None
         if word in _NOT_IN_SUBJECT or word == "I":
             break
     return None
+
+
+def split_opening(part: str) -> tuple[str, str]:
+    """Part "In 1990, it opened" before its subject. The first half may be empty."""
+    found = _OPENING.match(part)
+    if found and clause_of(part[found.end() :]) and is_balanced(found[0]):
+        return found[0], part[found.end() :]
+    return "", part
+
+
+@lru_cache(maxsize=64)
+def own_clauses(sentence: str) -> tuple[tuple[int, int], ...]:
+    """The start and end of each clause that has its own subject and stands beside the others."""
+    spans, start = [], 0
+    for joint in _BETWEEN_CLAUSES.finditer(sentence):
+        left, right = sentence[start : joint.start()], sentence[joint.end() :]
+        # With commas before it, "and" may only end a list.
+        is_list = " and " in joint[0] and "," in split_opening(left)[1][-25:]
+        if is_balanced(left) and not is_list and clause_of(split_opening(right)[1]):
+            spans.append((start, joint.start()))
+            start = joint.end()
+    return (*spans, (start, len(sentence)))
 
 
 def _has_aside(subject: str) -> bool:
@@ -164,12 +206,19 @@ def is_simple(part: str) -> bool:
 
 def is_single(part: str) -> bool:
     """Like `is_simple`, but a clause may hang from it as long as none stands beside it."""
+    if clause := clause_of(part):
+        part = clause.predicate
     pieces = re.split(r",? (?:and|but|or|so|yet) |, (?=(?:al)?though|while|whereas)", part)[1:]
     is_a_list = any(is_predicate(piece) and " by " not in piece for piece in part.split(", ")[1:])
     return not is_a_list and not any(
         is_predicate(piece) or clause_of(piece) or piece.startswith(("although", "though", "wh"))
         for piece in pieces
     )
+
+
+def runs_on(part: str) -> bool:
+    """Tell whether a mere comma joins a second clause."""
+    return any(map(clause_of, re.split(" ?, ", part)[1:]))
 
 
 def same_subject(first: Clause, second: Clause) -> bool:

@@ -18,6 +18,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     lowered,
     opened_like,
     points_outside,
+    runs_on,
     same_subject,
     stems_of,
     words_of,
@@ -36,6 +37,7 @@ _JOINT = re.compile(r"( ?,)? (and|but|so|yet) ")
 _STATES = word_set("""
     is are am 's 'm 're has have lies contains consists includes covers belongs serves lives owns
     holds runs works plays uses offers provides supports represents remains""")
+_COUNTED = re.compile(r"(?:an?|the|two|three|several|many|\d+) ")
 _TURNED = {"but": "even though", "yet": "even though", "so": "because"}
 
 
@@ -61,6 +63,20 @@ def swap_coordinated(sentence: str) -> Iterator[str]:
         return
 
 
+def first_of_three(sentence: str) -> Iterator[str]:
+    """She was born in Rome, grew up in Bern and… → Born in Rome, she grew up in Bern and…"""
+    subject, born, rest = sentence.partition(" was born ")
+    clause = clause_of(sentence) if born else None
+    if clause and clause.subject == subject and "," not in subject:
+        for comma in re.finditer(" ?, ", rest):
+            birth, life = rest[: comma.start()], rest[comma.end() :]
+            if is_predicate(life):
+                is_active = not re.match(r"raised|educated|brought|bapti|\w+ by", life)
+                if is_active and " and " in life and is_simple(birth):
+                    yield opened_like(sentence, f"born {birth}{comma[0]}{lowered(subject)} {life}")
+                return
+
+
 def _own_subjects(first: Clause, joint: re.Match[str], second: Clause, comma: str) -> Iterator[str]:
     left, right = joint.string[: joint.start()], joint.string[joint.end() :]
     if not is_single(right) or _leans(right.removeprefix("there ")) or points_outside(right, first):
@@ -83,14 +99,17 @@ def _shared_subject(
     last = words_of(predicate)[-1]
     if last in FUNCTION_WORDS or last in BY_PARTICIPLE or is_scoped(subject):
         return
+    if runs_on(predicate):
+        return
     if not said and not _is_of_the_subject(predicate, joint, right):
         return
     auxiliary, _, after = predicate.partition(" ")
     borrows_auxiliary = not said and auxiliary in AUXILIARIES and _starts_with_participle(right)
-    if borrows_auxiliary and auxiliary != "did" and not after.startswith("born"):
+    is_main_verb = auxiliary == "did" or (auxiliary == "had" and _COUNTED.match(after))
+    if borrows_auxiliary and not is_main_verb and not after.startswith("born"):
         has_agents = joint[2] == "and" and auxiliary in BE and " by " in after and " by " in right
         is_passive = _starts_with_participle(after) and not is_scoped(predicate)
-        if has_agents and is_passive and _can_lead(right, first):
+        if has_agents and is_passive and after.count(" by ") == 1 and _can_lead(right, first):
             yield f"{subject} {auxiliary} {right}{joint[0]}{after}"
         return
     pronoun = said or (lowered(subject) if subject.lower() in SUBJECTS else None)
@@ -99,7 +118,8 @@ def _shared_subject(
             yield f"{subject} {right}{comma}{_TURNED[joint[2]]} {pronoun} {predicate}"
         return
     is_timeless = joint[2] == "and" and _is_timeless(first, Clause("", right))
-    if is_timeless and _can_lead(right, first) and not is_scoped(predicate):
+    is_in_order = {"later", "then"} & stems_of(predicate)
+    if is_timeless and not is_in_order and _can_lead(right, first) and not is_scoped(predicate):
         yield f"{subject} {right}{joint[0]}{predicate}"
     elif joint[2] != "so" and not right.startswith(("raised", "educated", "brought", "bapti")):
         opening = _as_opening(first, right, concedes=joint[2] != "and")
@@ -141,7 +161,7 @@ def _as_opening(first: Clause, right: str, *, concedes: bool) -> str | None:
         return None
     if (
         concedes
-        and verb in ("has", "have")
+        and verb in ("has", "have", "had")
         and not _starts_with_participle(after)
         and "been" not in after
     ):

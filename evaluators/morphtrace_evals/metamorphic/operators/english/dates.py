@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
+    DATE,
     Clause,
     clause_of,
     comma_of,
@@ -14,6 +15,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     is_simple,
     lowered,
     opened_like,
+    own_clauses,
     stems_of,
     words_of,
 )
@@ -25,11 +27,8 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
 from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
 
 TIME_PHRASE = re.compile(r"(?:in|on|at|during|from|by|as of|since) .*\d", re.IGNORECASE)
-_DATE = re.compile(
-    r" ((?:in|on) (?:the )?(?:early |late )?(?:\d\d? )?(?:[A-Z][a-z]+ )?"
-    r"(?:\d\d? ?,? )?(?:1\d|20)\d\ds?"
-    r"|at the age of \w+)(?=$| ?, (?!of)| (?:by|in|at|as|with) )"
-)
+_DATE = re.compile(rf" ({DATE}|at the age of \w+)(?=$| ?, (?!of)| (?:by|in|at|as|with) )")
+_OPENING_DATE = re.compile(rf"((?i:{DATE}))(?: ?,)? (.+)")
 _JOINT = re.compile(r"(?: ?,)? (and|but) | ?, (?:which|where|who|when|while|although|though) ")
 # Behind one of these, a date may belong to the noun: "after his death in 1227".
 _TAKES_A_DATE = re.compile(r" (?:after|before|since|until|of|following|during|to (?![A-Z]|the))")
@@ -70,9 +69,20 @@ def date_to_front(sentence: str) -> Iterator[str]:
                     yield f"{before}{date} {subject}{rest}"
 
 
+def date_to_end(sentence: str) -> Iterator[str]:
+    """In 1990 it opened → It opened in 1990, in any clause with a subject of its own."""
+    for start, end in own_clauses(sentence):
+        if found := _OPENING_DATE.fullmatch(sentence, start, end):
+            date, main = found[1][0].lower() + found[1][1:], found[2]
+            clause = clause_of(main)
+            dated = f"{clause.predicate} {date}" if clause else ""
+            if (date, dated[: -len(date) - 1]) in _without_date(dated) and ", " not in main:
+                yield opened_like(sentence, f"{sentence[:start]}{main} {date}{sentence[end:]}")
+
+
 def _borrows_auxiliary(clause: Clause, tail: str) -> bool:
     """In "was proved in 1962 and sequenced in 1986", the two dates stand in step."""
-    return clause.verb in ("was", "were") and re.match(r"[ ,]*and (?!was|were)", tail) is not None
+    return clause.verb in ("was", "were") and re.match(r"[ ,]*and ", tail) is not None
 
 
 def _without_date(predicate: str) -> Iterator[tuple[str, str]]:

@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterator
 from random import Random
 
+from morphtrace_evals.metamorphic.operators.english.adverbials import (
+    move_adverb,
+    move_aside,
+    name_first,
+    occasion_first,
+    swap_phrases,
+)
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     LEANING,
+    SUBORDINATORS,
     Clause,
     clause_of,
     comma_of,
@@ -22,12 +30,17 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     stems_of,
     words_of,
 )
-from morphtrace_evals.metamorphic.operators.english.coordination import swap_coordinated
+from morphtrace_evals.metamorphic.operators.english.coordination import (
+    first_of_three,
+    swap_coordinated,
+)
 from morphtrace_evals.metamorphic.operators.english.dates import (
     TIME_PHRASE,
+    date_to_end,
     date_to_front,
     first_clause,
 )
+from morphtrace_evals.metamorphic.operators.english.joints import move_joint, swap_contrasted
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     CONJUNCTIONS,
     PREPOSITIONS,
@@ -39,13 +52,11 @@ from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_set
 
-_SUBORDINATORS = word_set("""
-    if when whenever because although though while whereas after before since once until unless""")
 _SUBORDINATE = re.compile(
-    rf"( ?,)? ((?:even though|as soon as|{'|'.join(sorted(_SUBORDINATORS))}) .*)"
+    rf"( ?,)? ((?:even though|as soon as|{'|'.join(sorted(SUBORDINATORS))}) .*)"
 )
 _CONTRASTS = ("although", "though", "even", "while", "whereas", "because", "since", "unless")
-_SETTINGS = _SUBORDINATORS | word_set("in on at during from following despite according due as by")
+_SETTINGS = SUBORDINATORS | word_set("in on at during from following despite according due as by")
 _BINDS_THE_CLAUSE = (PREPOSITIONS | CONJUNCTIONS) - {"up", "out", "through"} | word_set("""
     only even just especially mainly partly largely shortly soon right immediately long ever not
     is was are were be time day days week weeks month months year years hours minutes period""")
@@ -53,17 +64,29 @@ _COMMA = re.compile(" ?, ")
 _LINK = re.compile(
     r"(?:However|Also|For example|For instance|In fact|Hi|Hello|Hey|Sorry) ?, (?=\S)"
 )
+_LESSER_MOVES = (date_to_end, occasion_first, swap_phrases, move_adverb, move_aside, name_first)
 
 
 def reorder(text: Text, rng: Random) -> str | None:
     rules = (_clauses, date_to_front, _linking_word)
-    return text.pick([*rewrites(text, rules), *_question_first(text)], rng)
+    # The further a rule moves things, the more it tests, so the lesser moves wait their turn.
+    return (
+        text.pick([*rewrites(text, rules), *_question_first(text)], rng)
+        or text.pick(rewrites(text, _LESSER_MOVES), rng)
+        or text.pick(rewrites(text, (move_joint,)), rng)
+    )
 
 
 def _clauses(sentence: str) -> Iterator[str]:
     """Reorder what follows an opening such as "However,", which keeps its place."""
     link = found[0] if (found := _LINK.match(sentence)) else ""
-    for rule in (_opening_to_end, _subordinate_to_front, swap_coordinated):
+    for rule in (
+        _opening_to_end,
+        _subordinate_to_front,
+        swap_coordinated,
+        swap_contrasted,
+        first_of_three,
+    ):
         yield from (link + new for new in rule(sentence[len(link) :]))
 
 
@@ -94,7 +117,7 @@ def _opening_to_end(sentence: str) -> Iterator[str]:
     else:
         return
     is_contrast = first in (*_CONTRASTS, "despite", "according", "due", "as")
-    is_clause = first in _SUBORDINATORS and len(words_of(opening)) > 2
+    is_clause = first in SUBORDINATORS and len(words_of(opening)) > 2
     is_timely = has_year(opening) or TIME_PHRASE.match(opening) or first in ("during", "following")
     if not (is_clause or is_timely or (is_contrast and first != "as")) or not is_balanced(opening):
         return
@@ -141,7 +164,7 @@ def _needs_opening(main: str, opening: str, own: Clause | None) -> bool:
     if own:
         return bool(pointing - persons_in(own.subject))
     # The likely referent of "it" is any noun; that of "he" is a name that is not a place.
-    is_clause = words_of(opening)[0] in _SUBORDINATORS
+    is_clause = words_of(opening)[0] in SUBORDINATORS
     has_name = re.search(r"(?<! in)(?<! at)(?<! the)(?<! to) [A-Z]", opening) and (
         is_clause or not has_year(opening)
     )
@@ -161,9 +184,7 @@ def _leans(part: str) -> bool:
 
 def _subordinate_to_front(sentence: str) -> Iterator[str]:
     """It failed when I paid → When I paid, it failed."""
-    if _SUBORDINATORS.isdisjoint(words_of(sentence)) or not (
-        found := _SUBORDINATE.search(sentence)
-    ):
+    if SUBORDINATORS.isdisjoint(words_of(sentence)) or not (found := _SUBORDINATE.search(sentence)):
         return
     main, subordinate = sentence[: found.start()], found[2]
     joint = subordinate.partition(" ")[0]

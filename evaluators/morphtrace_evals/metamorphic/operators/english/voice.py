@@ -12,6 +12,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     is_scoped,
     lowered,
     opened_like,
+    own_clauses,
     persons_in,
     words_of,
 )
@@ -63,7 +64,7 @@ _WISH = re.compile(
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewrites(text, (_statement, _last_clause, _wish, _question)), rng)
+    return text.pick(rewrites(text, (_statement, _last_clause, _own_clause, _wish, _question)), rng)
 
 
 def _statement(sentence: str, *, opens: bool = True) -> Iterator[str]:
@@ -95,6 +96,14 @@ def _last_clause(sentence: str) -> Iterator[str]:
     for joint in _JOINT.finditer(sentence):
         before = sentence[: joint.end()]
         yield from (before + new for new in _statement(sentence[joint.end() :], opens=False))
+
+
+def _own_clause(sentence: str) -> Iterator[str]:
+    """Change a clause that another follows, unless that one points back at its subject."""
+    for start, end in own_clauses(sentence)[:-1]:
+        if not persons_in(sentence[end:]):
+            for new in _statement(sentence[start:end], opens=not start):
+                yield sentence[:start] + new + sentence[end:]
 
 
 def _to_active(subject: str, predicate: str) -> Iterator[str]:

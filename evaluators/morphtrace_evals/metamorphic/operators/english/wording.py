@@ -122,6 +122,24 @@ _SYNONYMS = PhraseTable(r"""
     was established in > was founded in @ _ \d
     moved to > relocated to @ \b(?:he|she|they|family|and) _ (?!the|a )
     returned to > went back to @ \b(?:he|she|they) _
+    is known as > is referred to as @ _ (?!well)
+    also called > also known as @ , _ (?!for|on|upon|in|to|up|off)\w
+    is named after > is named for
+    was named after > was named for
+    took place > occurred
+    occurred > took place @ _ (?:in|on|at|during)\b
+    took part in > participated in
+    participated in > took part in
+    was composed of > was made up of
+    is composed of > is made up of
+    together with > along with @ ,|^ _
+    along with > together with @ ,|^ _
+    is regarded as > is seen as
+    largely > mostly
+    formerly > previously
+    a variety of > a range of
+    numerous > many @ ^|\b(?:in|with|by|for|and|has|had) _
+    as a result > consequently @ ^ _ ,
     find out > learn @ _ (?:more|about|how)\b
     figure out > work out
     thank you > thanks @ ^ _ for|so much|[.!,]|$
