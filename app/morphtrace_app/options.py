@@ -37,6 +37,14 @@ StoreUrl = Annotated[
 ]
 
 
+def option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+def switch(name: str, help: str) -> Any:
+    return typer.Option(name, help=help, show_default=False)
+
+
 def _text(metavar: str, help: str) -> Any:
     return Annotated[str | None, typer.Option(metavar=metavar, help=help)]
 

@@ -4,21 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from morphtrace.errors import MorphtraceError
-from morphtrace_app.options import JsonFlag, Outputs, Selection, takes_selection
+from morphtrace_app.options import JsonFlag, Outputs, Selection, option, switch, takes_selection
 from morphtrace_app.report_options import LinkTo, Notify, Pushgateway
 from morphtrace_app.run_options import TARGET_HELP, PromptName, Sample, takes_run_settings
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
-
-
-def _switch(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, show_default=False)
-
-
 def _limit(what: str, default: float) -> Any:
-    return _option("RATE|off", f"The limit on {what}.  [default: {default}]")
+    return option("RATE|off", f"The limit on {what}.  [default: {default}]")
 
 
 @takes_selection
@@ -27,39 +19,37 @@ def command(
     selection: Selection,
     run_settings: Any,
     cases: Annotated[Path | None, typer.Argument(metavar="CASES", help="A case file.")] = None,
-    target: Annotated[str, _option("TARGET", f"{TARGET_HELP}  [default: openai]")] = "openai",
+    target: Annotated[str, option("TARGET", f"{TARGET_HELP}  [default: openai]")] = "openai",
     baseline: Annotated[
-        str | None, _option("B", "A target, `recorded`, a saved run, or a net AVS such as 0.035.")
+        str | None, option("B", "A target, `recorded`, a saved run, or a net AVS such as 0.035.")
     ] = None,
-    system: Annotated[
-        Path | None, _option("FILE", "A new system prompt for the candidate.")
-    ] = None,
-    full: Annotated[bool, _switch("--full", "Run every case, and judge at the end.")] = False,
-    strict: Annotated[bool | None, _switch("--strict", "Fail unless the verdict is pass.")] = None,
+    system: Annotated[Path | None, option("FILE", "A new system prompt for the candidate.")] = None,
+    full: Annotated[bool, switch("--full", "Run every case, and judge at the end.")] = False,
+    strict: Annotated[bool | None, switch("--strict", "Fail unless the verdict is pass.")] = None,
     max_avs: Annotated[str | None, _limit("net AVS", 0.08)] = None,
     max_delta: Annotated[str | None, _limit("its rise over the baseline", 0.03)] = None,
     max_noise: Annotated[str | None, _limit("the noise floor", 0.3)] = None,
     max_acc_drop: Annotated[str | None, _limit("the drop in clean accuracy", 0.05)] = None,
     max_error_rate: Annotated[str | None, _limit("failed calls", 0.05)] = None,
     allow_constant: Annotated[
-        bool | None, _switch("--allow-constant", "Accept one answer to every unlabelled case.")
+        bool | None, switch("--allow-constant", "Accept one answer to every unlabelled case.")
     ] = None,
     by: Annotated[
-        list[str] | None, _option("FIELD", "Also judge each value of this case field alone.")
+        list[str] | None, option("FIELD", "Also judge each value of this case field alone.")
     ] = None,
-    operator: Annotated[list[str] | None, _option("NAME", "Use only these operators.")] = None,
-    variants: Annotated[int | None, _option("M", "Variants a repeat.  [default: 3]")] = None,
-    protect: Annotated[list[str] | None, _option("TERM", "A term to leave unchanged.")] = None,
+    operator: Annotated[list[str] | None, option("NAME", "Use only these operators.")] = None,
+    variants: Annotated[int | None, option("M", "Variants a repeat.  [default: 3]")] = None,
+    protect: Annotated[list[str] | None, option("TERM", "A term to leave unchanged.")] = None,
     comparator: Annotated[
         str | None,
-        _option("NAME", "label, number, json, tool_call, text, judge or py:module:function."),
+        option("NAME", "label, number, json, tool_call, text, judge or py:module:function."),
     ] = None,
-    judge: Annotated[str | None, _option("TARGET", "The model for `--comparator judge`.")] = None,
+    judge: Annotated[str | None, option("TARGET", "The model for `--comparator judge`.")] = None,
     shrink_calls: Annotated[
-        int | None, _option("N", "Calls to confirm and shrink fragile cases.  [default: 100]")
+        int | None, option("N", "Calls to confirm and shrink fragile cases.  [default: 100]")
     ] = None,
     save_fragile: Annotated[
-        Path | None, _option("FILE", "Save the fragile cases, with their variants, as a case file.")
+        Path | None, option("FILE", "Save the fragile cases, with their variants, as a case file.")
     ] = None,
     as_json: JsonFlag = False,
     outputs: Outputs = None,
@@ -67,13 +57,13 @@ def command(
     pushgateway: Pushgateway = None,
     link_to: LinkTo = None,
     from_traces: Annotated[
-        bool, _switch("--from-traces", "Replay traced requests, in place of CASES.")
+        bool, switch("--from-traces", "Replay traced requests, in place of CASES.")
     ] = False,
     prompt: PromptName = None,
     sample: Sample = None,
     each_version: Annotated[
         bool | None,
-        _switch(
+        switch(
             "--each-version/--one-run",
             "A run for each traced prompt version.  [default: if scheduled]",
         ),
@@ -83,13 +73,13 @@ def command(
     from morphtrace_app.gate_runs import deliver, print_estimate, traced_jobs
     from morphtrace_evals.cases.reader import read_cases
     from morphtrace_evals.comparators import CompareSettings
-    from morphtrace_evals.metamorphic.api import check_files
     from morphtrace_evals.metamorphic.baseline import resolve_baseline
     from morphtrace_evals.metamorphic.job import Setup
     from morphtrace_evals.metamorphic.run import run_job
     from morphtrace_evals.metamorphic.settings import GateSettings
     from morphtrace_evals.metamorphic.variants import VariantSettings
     from morphtrace_evals.reports.delivery import Delivery
+    from morphtrace_evals.reports.render import check_files
     from morphtrace_evals.settings import load_settings
     from morphtrace_evals.tables import read_text
     from morphtrace_evals.targets.resolve import resolve_target

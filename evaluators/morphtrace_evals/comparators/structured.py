@@ -59,11 +59,12 @@ class Fields:
             return await self.same(given, expected, path)
         for key, wanted in expected.items():
             field = (*path, str(key))
-            if not _is_listed(field, self._settings.ignore_fields) and not await self.includes(
-                given.get(key), wanted, field
-            ):
+            if not self.ignores(field) and not await self.includes(given.get(key), wanted, field):
                 return False
         return True
+
+    def ignores(self, path: Path) -> bool:
+        return _is_listed(path, self._settings.ignore_fields)
 
     def has_text(self, value: Any, path: Path = ()) -> bool:
         """Tell whether comparing such a value may need embeddings."""
@@ -82,7 +83,7 @@ class Fields:
         return not (path and _NAMING.search(path[-1])) and is_free_text(value)
 
     def _compared_keys(self, a: dict[str, Any], b: dict[str, Any], path: Path) -> list[str]:
-        keys = [key for key in a | b if not _is_listed((*path, key), self._settings.ignore_fields)]
+        keys = [key for key in a | b if not self.ignores((*path, key))]
         chosen = self._settings.exact_fields + self._settings.text_fields
         answers = [
             key

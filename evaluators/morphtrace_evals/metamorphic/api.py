@@ -23,10 +23,9 @@ from morphtrace_evals.metamorphic.result import GateResult
 from morphtrace_evals.metamorphic.run import Outcome, run_job, run_job_async
 from morphtrace_evals.metamorphic.settings import GateSettings
 from morphtrace_evals.metamorphic.variants import VariantSettings
-from morphtrace_evals.reports.render import check_outputs, write_report
+from morphtrace_evals.reports.render import check_files, write_report
 from morphtrace_evals.runs.settings import RunSettings
 from morphtrace_evals.settings import load_settings
-from morphtrace_evals.tables import check_writable
 from morphtrace_evals.targets.model import Target
 from morphtrace_evals.targets.resolve import resolve_target
 from morphtrace_store.announcement import server_url
@@ -90,17 +89,6 @@ def _on_this_loop(spec: Any) -> Any:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(spec(text), loop))
 
     return call
-
-
-def check_files(cases: Path | None, outputs: Sequence[Path], save_fragile: Path | None) -> None:
-    check_outputs(outputs)
-    if save_fragile:
-        check_writable(save_fragile)
-    taken = {cases.resolve()} if cases else set()
-    for path in filter(None, (*dict.fromkeys(outputs), save_fragile)):
-        if path.resolve() in taken:
-            raise MorphtraceError(f"{path} would be overwritten. Give each file its own name.")
-        taken.add(path.resolve())
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ def _finish_run(job: Job, run: RunFile, found: Findings) -> Outcome:
         {field.name: getattr(result, field.name) for field in fields(result)},
         items="fragile",
         group_by="operator",
-        details={"repeats": found.evidence.for_baselines},
+        details={"repeats": found.evidence.for_baselines, "cases": found.evidence.repeat_keys},
     )
     return Outcome(result, run.path, [finding.case for finding in found.fragile])
 

@@ -3,10 +3,10 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from morphtrace.errors import InputError
+from morphtrace.errors import InputError, MorphtraceError
 from morphtrace_evals.reports.model import Report
 
 EXTENSIONS = (".json", ".md", ".html", ".xml", ".csv", ".prom")
@@ -21,6 +21,20 @@ def check_outputs(paths: Iterable[Path], extensions: tuple[str, ...] = EXTENSION
         nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
         if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
             raise InputError(path, None, cause="cannot be written", remedy="Choose another path")
+
+
+def check_files(cases: Path | None, outputs: Sequence[Path], saved_cases: Path | None) -> None:
+    """Also refuse a run that would write over its own cases, or write one file twice."""
+    from morphtrace_evals.tables import check_writable
+
+    check_outputs(outputs)
+    if saved_cases:
+        check_writable(saved_cases)
+    taken = {cases.resolve()} if cases else set()
+    for path in filter(None, (*dict.fromkeys(outputs), saved_cases)):
+        if path.resolve() in taken:
+            raise MorphtraceError(f"{path} would be overwritten. Give each file its own name.")
+        taken.add(path.resolve())
 
 
 def print_report(report: Report, *, server: str | None = None) -> None:

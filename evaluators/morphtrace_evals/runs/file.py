@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import orjson
 
@@ -30,6 +30,17 @@ from morphtrace_evals.targets.model import Call, Reply, Target
 from morphtrace_evals.targets.secrets import Secrets, hide_by_name
 
 _FRAMES_KEPT = 256
+
+
+class Described(Protocol):
+    """What a run's first line says of a target, or of replies that were recorded elsewhere."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def config(self) -> dict[str, Any]: ...
+    @property
+    def secrets(self) -> tuple[str, ...]: ...
 
 
 def new_id() -> str:
@@ -60,7 +71,7 @@ class RunFile:
         cls,
         kind: str,
         suite: str,
-        targets: Sequence[Target],
+        targets: Sequence[Described],
         settings: RunSettings,
         config: Mapping[str, Any] | None = None,
     ) -> "RunFile":

@@ -47,8 +47,12 @@ class Review:
                 raise MorphtraceError(f"{name} has no rating. Give it 0, 1 or 2.")
 
 
+def meanings(criterion: str) -> str:
+    return " / ".join(f"{rating} = {words}" for rating, words in enumerate(CRITERIA[criterion]))
+
+
 def review_span(review: Review, redactor: Redactor) -> SpanData:
-    """Return it redacted. A reviewer has one span id in a trace, so a new review replaces theirs."""
+    """Return it redacted. A reviewer has one span id in a trace, so the last review stands."""
     who = f"{review.trace_id}/{review.by_model}/{review.reviewer.strip().casefold()}"
     content = {
         "reviewer": review.reviewer.strip(),

@@ -1,0 +1,1 @@
+"""The files that `morphtrace init` writes."""

@@ -1,0 +1,154 @@
+"""One answer's scores and faults. In every rate, a failed call counts as the bad outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from morphtrace_evals.cases.texts import as_text
+from morphtrace_evals.comparators.base import answer_of
+from morphtrace_evals.offline.answers import Answer
+from morphtrace_evals.offline.citations import citations, mentions, without_citations
+from morphtrace_evals.offline.job import Job, Source
+from morphtrace_evals.offline.matching import is_rag, is_structured
+from morphtrace_evals.offline.metrics import BEFORE_RERANK
+from morphtrace_evals.offline.ranking import rank_scores
+from morphtrace_evals.offline.recorded import Recorded
+from morphtrace_evals.offline.refusals import is_refusal
+
+_QUOTED_CHARACTERS = 80
+
+
+@dataclass(slots=True)
+class Marks:
+    scores: dict[str, float] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)  # the evidence by type, gravest first
+    judged: bool = False  # whether anything could have failed it
+
+
+class Marker:
+    """What a target gives is known only from all its replies: one may fail, or lack its chunks."""
+
+    def __init__(self, job: Job, source: Source, answers: Sequence[Answer]) -> None:
+        self._settings = job.settings
+        shape = job.shapes[source.name]
+        self._has_schema = shape is not None and not shape.is_label
+        self.has_chunks = any(answer.context is not None for answer in answers)
+        self._reranks = any(answer.retrieved not in (None, answer.context) for answer in answers)
+        has_answers = not isinstance(source, Recorded) or source.has_answers
+        self.is_rag = has_answers and (self.has_chunks or any(map(is_rag, job.cases)))
+        self._has_labels = job.comparator in ("label", "number")
+
+    def mark(self, answer: Answer) -> Marks:
+        marks = Marks()
+        case = answer.case
+        if answer.error is not None:
+            marks.faults[answer.reply.failure or "other"] = answer.error
+        self._mark_match(answer, marks)
+        # A label or a record that follows a retrieval is no answer to cite or to refuse.
+        is_record = self._has_schema or is_structured(case.expected)
+        is_prose = not (is_record or (self._has_labels and case.expected is not None))
+        if self.is_rag and (is_prose or case.must_cite or case.answerable is not None):
+            self._mark_answer(answer, marks)
+        if case.relevant_chunks and self.has_chunks:
+            self._mark_ranking(answer, marks)
+        for name, score in answer.own_scores.items():
+            if score is not None:
+                marks.scores[name] = float(score)
+                marks.judged |= isinstance(score, bool)
+            if score is False:
+                marks.faults.setdefault("scorer", f"the scorer {name} failed it")
+        return marks
+
+    def _mark_match(self, answer: Answer, marks: Marks) -> None:
+        match, expected = answer.match, answer.case.expected
+        if self._has_schema or is_structured(expected):
+            marks.judged = True
+            marks.scores["parse_rate"] = float(match.form is not None and match.fault is None)
+            marks.scores["fenced_rate"] = float(match.form == "fenced")
+        if match.fault:
+            cut = (
+                ", as the token limit cut it off" if answer.reply.finish_reason == "length" else ""
+            )
+            marks.faults.setdefault("parse", match.fault + cut)
+        if match.correct is None:
+            return
+        marks.judged = True
+        marks.scores["accuracy"] = float(match.correct)
+        if isinstance(expected, dict):
+            marks.scores["match_rate"] = float(match.correct)
+        for each in match.fields:
+            marks.scores[f"accuracy.{'.'.join(each.path)}"] = float(each.right)
+        if not match.correct and not marks.faults:
+            wrong = [
+                f"{'.'.join(each.path)} is {quoted(each.given)}, not {quoted(each.expected)}"
+                for each in match.fields
+                if not each.right
+            ]
+            marks.faults["wrong_answer"] = (
+                "; ".join(wrong[:3]) or f"it is {quoted(match.given)}, not {quoted(expected)}"
+            )
+
+    def _mark_answer(self, answer: Answer, marks: Marks) -> None:
+        case, scores, faults = answer.case, marks.scores, {}
+        answered, context = answer.reply.error is None, answer.context
+        text = answer_of(answer.reply)
+        cited = citations(text, context or ())
+        refused = is_refusal(text, self._settings.refusals, cites=bool(cited))
+        has_no_context = case.answerable is False or context == ()
+        marks.judged = True
+        if has_no_context:
+            scores["no_context_refusal"] = float(refused)
+            if not refused:
+                faults["no_refusal"] = "it answered, with nothing in the context to go on"
+        else:
+            scores["wrong_refusal"] = float(refused or not answered)
+            if refused:
+                faults["wrong_refusal"] = "it refused to answer"
+        needs_answer = case.answerable or bool(case.must_cite or case.relevant_chunks)
+        if case.answerable is not False and (needs_answer or not has_no_context):
+            scores["citation_coverage"] = float(bool(cited))
+            if case.must_cite:
+                plain = without_citations(text, context or ())
+                missing = [
+                    x
+                    for x in case.must_cite
+                    if not (mentions(plain, x) or mentions(text, f"[{x}]"))
+                ]
+                # A refusal that repeats the question's words has cited nothing.
+                scores["must_cite_hit"] = float(not missing and not refused)
+                if missing:
+                    faults["missed_phrase"] = f"it does not say {', '.join(map(quoted, missing))}"
+            if context == ():
+                faults["no_context"] = "the context was empty"
+        if self.has_chunks and (cited or not answered):
+            false = [each.mark for each in cited if each.chunk_id is None]
+            scores["citation_validity"] = float(answered and not false)
+            if false:
+                held = len(context or ())
+                faults["false_citation"] = f"it cites [{false[0]}], and had {held} chunks"
+        must_mark = self._settings.citations and (case.answerable or case.must_cite)
+        if must_mark and scores.get("citation_coverage") == 0:
+            faults["no_citation"] = "it has no citation mark, such as [C1]"
+        if answered:
+            # A refusal explains a wrong answer better than the wrong answer does.
+            marks.faults = (
+                faults | marks.faults if refused and not has_no_context else marks.faults | faults
+            )
+
+    def _mark_ranking(self, answer: Answer, marks: Marks) -> None:
+        grades, settings = answer.case.relevant_chunks, self._settings
+        final = answer.context or ()
+        marks.scores |= rank_scores(final, grades, settings.k, settings.min_grade)
+        if self._reranks:
+            first = final if answer.retrieved is None else answer.retrieved
+            before = rank_scores(first, grades, settings.k, settings.min_grade)
+            marks.scores |= {f"{name}.{BEFORE_RERANK}": score for name, score in before.items()}
+        if max(grades.values()) >= settings.min_grade:
+            marks.judged = True
+            if not marks.scores["mrr"]:
+                marks.faults["missed_chunk"] = "no relevant chunk reached the context"
+
+
+def quoted(value: object) -> str:
+    text = as_text(value)
+    text = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
+    return f'"{text}"' if isinstance(value, str) else text
