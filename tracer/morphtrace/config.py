@@ -13,6 +13,8 @@ from morphtrace.home import home
 
 Protocol = Literal["http/protobuf", "grpc"]
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 _OTLP = "OTEL_EXPORTER_OTLP_"
 _TRACES_PATH = "/v1/traces"
 

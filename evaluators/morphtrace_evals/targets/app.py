@@ -1,11 +1,16 @@
 """An app behind its own HTTP endpoint."""
 
+import os
+import sys
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 from pydantic import BaseModel
 
+from morphtrace.config import LOOPBACK
+from morphtrace.marks import SECRET_VARIABLE
 from morphtrace.replay import baggage
 from morphtrace_evals.cases.texts import map_texts
 from morphtrace_evals.targets.answers import app_reply
@@ -30,6 +35,13 @@ class AppTarget:
         load_client()
         key = variable(settings.api_key_env) if settings.api_key_env else None
         self._endpoint = endpoint(f"[targets.{name}] url", url, key=key, headers=settings.headers)
+        is_local = urlsplit(self._endpoint.url).hostname in LOOPBACK
+        if not is_local and not os.environ.get(SECRET_VARIABLE):
+            print(
+                f"warning: if {name} is behind a proxy, it takes these calls for real requests. "
+                f"Set the same {SECRET_VARIABLE} here and in the app.",
+                file=sys.stderr,
+            )
         self._settings = settings
         self.name = name
         self.secrets = (*self._endpoint.secrets, *secrets_among(settings.body))

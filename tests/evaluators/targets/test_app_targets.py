@@ -178,6 +178,15 @@ def test_an_http_app_needs_no_path_for_a_plain_answer(model, body):
     assert call_one(app_at(model)).output == "Free."
 
 
+def test_a_remote_app_gets_a_warning_until_a_replay_secret_is_set(monkeypatch, capsys):
+    Path("morphtrace.toml").write_text("[targets.app]\nurl = 'https://staging.invalid/ask'")
+    resolve_target("app")
+    assert "MORPHTRACE_REPLAY_SECRET" in capsys.readouterr().err
+    monkeypatch.setenv("MORPHTRACE_REPLAY_SECRET", "ours")
+    resolve_target("app")
+    assert capsys.readouterr().err == ""
+
+
 def test_an_app_that_may_have_acted_is_not_asked_again(model):
     script = iter([Fault(503, headers={"retry-after": "0"}), Fault(500)])
     model.answer = lambda _: next(script)

@@ -9,18 +9,17 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from morphtrace.config import Endpoint
+from morphtrace.config import LOOPBACK, Endpoint
 from morphtrace.export.transport import RefusedError, TryLaterError
 
 _RETRYABLE = (429, 502, 503, 504)
 _REPLY_BYTES = 1 << 16
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _REMEDIES = {401: "check the token", 403: "check the token", 404: "check the endpoint"}
 
 
 def _proxy_for(url: SplitResult) -> SplitResult | None:
     proxy = getproxies().get(url.scheme)
-    if not proxy or url.hostname in _LOOPBACK or proxy_bypass(url.netloc):
+    if not proxy or url.hostname in LOOPBACK or proxy_bypass(url.netloc):
         return None
     return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
 
