@@ -6,7 +6,7 @@ each recount's net gain, and a file for each day carries it across restarts.
 """
 
 import logging
-import os
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -128,7 +128,7 @@ def _write(path: Path, day: _Day) -> None:
     ]
     saved = {"format": _FORMAT, "mark": day.mark, "cells": cells, "active": [*day.active.items()]}
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
+    partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
     partial.write_bytes(orjson.dumps(saved))
     partial.replace(path)
 

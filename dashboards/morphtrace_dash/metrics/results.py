@@ -10,6 +10,8 @@ from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_dash.metrics.settings import MetricsSettings
 from morphtrace_evals.metamorphic.gauges import gate_gauges
 from morphtrace_evals.metamorphic.result import GateResult
+from morphtrace_evals.offline.gauges import eval_gauges
+from morphtrace_evals.offline.result import EvalResult
 from morphtrace_evals.online.analysis import analyse
 from morphtrace_evals.online.gauges import ab_gauges
 from morphtrace_evals.online.settings import AbSettings
@@ -84,3 +86,5 @@ def _run_gauges(run: RunRecord) -> Iterator[Gauge]:
     yield Gauge("morphtrace_run_duration_seconds", text, run.duration_ms / 1000, labels)
     if run.kind == "gate":
         yield from gate_gauges(GateResult.from_dict(run.result))
+    elif run.kind == "eval":
+        yield from eval_gauges(EvalResult.from_dict(run.result))

@@ -135,7 +135,7 @@ class RequestTally:
                 f"countResample(0, {len(bounds) + 1}, 1)({_bucket(name)}) AS all_{name}"
                 for name, bounds in _HISTOGRAMS.items()
             ),
-            *(f"sum(toInt128(round({value}))) AS all_{name}" for name, value in _SUMS.items()),
+            *(f"sum(toInt128({_in_range(value)})) AS all_{name}" for name, value in _SUMS.items()),
             *(
                 f"argMaxResample(0, {len(REQUEST_BOUNDS) + 1}, 1)"
                 f"({name}, start_ns, {_bucket('duration')}) AS newest_{name}"
@@ -217,6 +217,11 @@ def _bucket(name: str) -> str:
     bounds = _HISTOGRAMS[name]
     above = " + ".join(f"(assumeNotNull({name}_ms) > {bound * 1000:.0f})" for bound in bounds)
     return f"toUInt8(if({name}_ms IS NULL, {len(bounds) + 1}, {above}))"
+
+
+def _in_range(value: str) -> str:
+    """A sender's absurd number must not overflow the sum, which would stop all counting."""
+    return f"if(({value}) BETWEEN 0 AND 1e19, round({value}), 0)"
 
 
 def _counts(row: dict[str, Any], labels: Labels) -> Iterator[Count]:

@@ -1,0 +1,1 @@
+- targets: [receiver-1:4318, receiver-2:4318]
