@@ -38,7 +38,10 @@ def command(
         list[str] | None, option("FIELD", "Also judge each value of this case field alone.")
     ] = None,
     operator: Annotated[list[str] | None, option("NAME", "Use only these operators.")] = None,
-    variants: Annotated[int | None, option("M", "Variants a repeat.  [default: 3]")] = None,
+    variants: Annotated[
+        int | None,
+        typer.Option(metavar="M", min=1, max=100, help="Variants a repeat.  [default: 3]"),
+    ] = None,
     protect: Annotated[list[str] | None, option("TERM", "A term to leave unchanged.")] = None,
     comparator: Annotated[
         str | None,

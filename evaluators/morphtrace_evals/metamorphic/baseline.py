@@ -12,6 +12,7 @@ from morphtrace_evals.metamorphic.answers import Answers, is_correct
 from morphtrace_evals.metamorphic.plan import Repeat
 from morphtrace_evals.metamorphic.result import GateResult
 from morphtrace_evals.runs.saved import parse_reply, read_run
+from morphtrace_evals.stats.gate_checks import parse_rate
 from morphtrace_evals.stats.gate_scores import NET_RANGE, Score
 from morphtrace_evals.targets.model import Target
 from morphtrace_evals.targets.resolve import resolve_target
@@ -64,7 +65,7 @@ def resolve_baseline(spec: BaselineSpec | None, candidate: Target) -> Baseline:
         return _net_avs(spec, spec)
     if isinstance(spec, str):
         try:
-            number = float(spec[:-1]) / 100 if spec.endswith("%") else float(spec)
+            number = parse_rate(spec)
         except ValueError:
             if spec.lower().endswith(".json") or _RUN_ID.fullmatch(spec):
                 return _saved(spec)

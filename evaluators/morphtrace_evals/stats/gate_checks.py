@@ -1,6 +1,7 @@
 """The gate's limits, and the running test of each."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from math import sqrt
 from typing import Annotated, Any, Literal
@@ -18,11 +19,20 @@ Status = Literal["over", "likely_over", "not_proven", "within"]
 _MARGIN_IN_STANDARD_ERRORS = 2.5
 
 
-def _none_if_off(value: Any) -> Any:
-    return None if str(value).lower() in ("off", "none", "null", "false") else value
+def parse_rate(text: str) -> float:
+    """Read "0.035" or "3.5%"."""
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
-Limit = Annotated[float | None, BeforeValidator(_none_if_off)]
+def _limit(value: Any) -> Any:
+    if str(value).lower() in ("off", "none", "null", "false"):
+        return None
+    with suppress(ValueError):
+        return parse_rate(value) if isinstance(value, str) else value
+    return value
+
+
+Limit = Annotated[float | None, BeforeValidator(_limit)]
 
 
 class Limits(BaseModel):
