@@ -11,7 +11,7 @@ from morphtrace_evals.metamorphic.collapse import FirstAnswer
 from morphtrace_evals.metamorphic.fragile import Suspect
 from morphtrace_evals.metamorphic.job import Setup
 from morphtrace_evals.metamorphic.plan import Plan, PlannedCase, Repeat
-from morphtrace_evals.stats.gate_decision import Decision
+from morphtrace_evals.stats.gate_decision import FIRST_VERDICT_CASES, Decision
 from morphtrace_evals.stats.gate_scores import CaseScore, score_case
 from morphtrace_evals.targets.model import Reply
 
@@ -43,7 +43,11 @@ class Evidence:
             baseline=baseline if isinstance(baseline, float) else baseline is not None,
             groups=plan.group_sizes(),
         )
-        self.planned_calls = self._sides * sum(repeat.size for repeat in plan.each_repeat())
+        self.most_calls = self._sides * plan.most_calls(setup.variants.count)
+        first = (r for planned in plan.cases[:FIRST_VERDICT_CASES] for r in planned.repeats)
+        self._calls_to_a_verdict = (
+            self._sides * sum(r.size for r in first) if setup.gate.early_stop else self.most_calls
+        )
         self.candidate = SideTally(setup.candidate.name)
         self.baseline = (
             None if baseline is None or isinstance(baseline, float) else SideTally(baseline.name)
@@ -63,11 +67,22 @@ class Evidence:
         if len(self._pending) < len(planned.repeats):
             return False
         repeats, self._pending = self._pending, []
-        decision = self.decision
-        # Even a full run ends once its remaining calls could not outweigh the failed ones.
-        return self._add(planned, repeats) or (
-            decision.can_judge() and decision.too_many_errors(self.planned_calls)
+        return self._add(planned, repeats) or self._is_lost()
+
+    def _is_lost(self) -> bool:
+        """Whether the calls left before a verdict could no longer outweigh the failed ones."""
+        decision, last = self.decision, self.firsts[-1]
+        # The first cases always run, to show the extent, unless each costs a wait for a timeout.
+        hangs = any(
+            reply and reply.failure == "timeout" for reply in (last.candidate, last.baseline)
         )
+        calls = max(self._calls_to_a_verdict, decision.calls)
+        return (hangs or decision.can_judge()) and decision.too_many_errors(calls)
+
+    def calls_saved(self) -> int:
+        """An estimate, since the cases that were not reached have not been dealt."""
+        taken = len(self.firsts)
+        return round(self.decision.calls * (len(self.plan.cases) - taken) / taken)
 
     def _add(self, planned: PlannedCase, repeats: Sequence[Played | Unjudged]) -> bool:
         judged = [each for each in repeats if isinstance(each, Played)]

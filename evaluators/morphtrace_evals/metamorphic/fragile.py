@@ -54,12 +54,14 @@ class _Probe:
         self._suspect, self._ask, self._comparator, self._limit = suspect, ask, comparator, calls
         self.calls = 0
         self.finding: Finding | None = None
+        self.finished = False
 
     async def search(self, *, noisy: bool) -> "_Probe":
         # The verdict stands even if the budget or the quota ends here.
         with suppress(_OutOfCalls, UnavailableError):
             if not (noisy and await self._flips(None)):
                 await self._confirm_and_shrink()
+            self.finished = True
         return self
 
     async def _confirm_and_shrink(self) -> None:
@@ -114,8 +116,11 @@ async def find_fragile(
     *,
     calls: int,
     noisy: bool,
-) -> list[Finding]:
-    """Take the suspects in order, within `calls`. If `noisy`, the clean answer is asked again."""
+) -> tuple[list[Finding], int]:
+    """Take the suspects in order, within `calls`. If `noisy`, the clean answer is asked again.
+
+    Return the confirmed ones, and how many were neither confirmed nor cleared.
+    """
     done: list[_Probe] = []
     while calls and len(done) < len(suspects):
         wave = suspects[len(done) :][: min(_WAVE, max(1, calls // _LEAST_CALLS_A_CASE))]
@@ -124,7 +129,8 @@ async def find_fragile(
         if not (spent := sum(probe.calls for probe in probes)):
             break
         calls -= spent
-    return [probe.finding for probe in done if probe.finding]
+    settled = sum(probe.finished or probe.finding is not None for probe in done)
+    return [probe.finding for probe in done if probe.finding], len(suspects) - settled
 
 
 def _texts(case: Case, variant: Variant) -> tuple[str, str]:

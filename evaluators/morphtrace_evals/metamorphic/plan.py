@@ -1,9 +1,11 @@
-"""All that a gate run may ask, in order, worked out before any call."""
+"""All that a gate run may ask, in order. A case's variants are dealt when the run reaches it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
+from itertools import accumulate
 
 import orjson
 
@@ -44,12 +46,19 @@ class Repeat:
         return sha256(orjson.dumps(asked)).hexdigest()[:24]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PlannedCase:
     case: Case
     language: str
     groups: tuple[Group, ...]
-    repeats: tuple[Repeat, ...]
+    dealer: Dealer
+    numbers: range  # of its repeats
+
+    @cached_property
+    def repeats(self) -> tuple[Repeat, ...]:
+        """Those that have a variant."""
+        dealt = (Repeat(self.case, n, self.dealer.deal(self.case, n)) for n in self.numbers)
+        return tuple(repeat for repeat in dealt if repeat.deal.variants)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,20 +70,27 @@ class Plan:
     def each_repeat(self) -> Iterator[Repeat]:
         return (repeat for planned in self.cases for repeat in planned.repeats)
 
+    def most_calls(self, variants: int) -> int:
+        """The calls to one target if no tier abstains, which is known without dealing."""
+        sizes = (CLEAN_CALLS + (len(each.case.variants) or variants) for each in self.cases)
+        return self.repeats * sum(sizes)
+
+    def has_more_calls_than(self, calls: float) -> bool:
+        return any(n > calls for n in accumulate(repeat.size for repeat in self.each_repeat()))
+
     def group_sizes(self) -> Counter[Group]:
         return Counter(group for planned in self.cases for group in planned.groups)
 
 
 def make_plan(cases: Sequence[Case], dealer: Dealer, settings: GateSettings, seed: int) -> Plan:
-    repeats = repeats_for(len(cases))
+    numbers = range(repeats_for(len(cases)))
     planned = []
     for case in sorted(cases, key=lambda case: sha256(f"{seed}:{case.id}".encode()).digest()):
-        deals = [dealer.deal(case, number) for number in range(repeats)]
-        kept = tuple(Repeat(case, n, deal) for n, deal in enumerate(deals) if deal.variants)
-        if kept:
+        if any(dealer.has_variant(case, number) for number in numbers):
             language = language_of(case.input)
-            planned.append(PlannedCase(case, language, _groups(case, language, settings), kept))
-    return Plan(planned, len(cases) - len(planned), repeats)
+            groups = _groups(case, language, settings)
+            planned.append(PlannedCase(case, language, groups, dealer, numbers))
+    return Plan(planned, len(cases) - len(planned), len(numbers))
 
 
 def check_group_fields(cases: Sequence[Case], settings: GateSettings) -> None:

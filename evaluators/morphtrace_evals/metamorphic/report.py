@@ -177,7 +177,7 @@ def _fragile(result: GateResult) -> Table:
         columns.append("Trace")
         for row, case in zip(rows, result.fragile, strict=True):
             row.append(Cell(case.trace_id or "", trace_id=case.trace_id))
-    note = f"{result.flipped_cases:,} flipped, {len(rows):,} confirmed by a repeat."
+    note = f"{wording.flips(result, len(rows))}."
     return Table("Fragile cases", columns, rows, note * bool(result.flipped_cases), _PREVIEW_CASES)
 
 
@@ -195,10 +195,8 @@ def _facts(result: GateResult) -> Iterator[tuple[str, str]]:
         "to confirm and shrink": extra.shrinking,
         "to a judge or paraphraser": extra.helpers,
     }
-    yield (
-        "Calls",
-        f"{result.calls:,} judged, {result.errors:,} failed, {result.calls_saved:,} saved",
-    )
+    saved = f"about {result.calls_saved:,}" if result.calls_saved else "0"
+    yield "Calls", f"{result.calls:,} judged, {result.errors:,} failed, {saved} saved"
     if any(others.values()):
         yield "Other calls", ", ".join(f"{n:,} {why}" for why, n in others.items() if n)
     if result.plain_rule_blocks is not None:

@@ -93,12 +93,13 @@ class GateResult:
     skipped_cases: int  # no operator applied
     unpaired_cases: int  # missing from a saved baseline
     flipped_cases: int  # of which `fragile` lists those that were confirmed
+    untried_cases: int = 0  # flipped, but no call was left to repeat them
     repeats: int
     no_ops: int
     stopped_early: bool
     calls: int
     errors: int
-    calls_saved: int
+    calls_saved: int  # by the early stop, estimated from the cases that ran
     extra_calls: ExtraCalls
 
     run_id: str

@@ -29,6 +29,7 @@ class Findings:
     budget_spent: bool = False
     collapse: str | None = None  # the reason
     fragile: list[Finding] = field(default_factory=list)
+    untried: int = 0  # flipped cases that no call was left for
     extra_calls: ExtraCalls = field(default_factory=ExtraCalls)
 
 
@@ -49,7 +50,7 @@ class Session:
         if decision.too_many_skipped:
             return found
         self._check_saved_baseline(plan)
-        self._runner.expect(found.evidence.planned_calls)
+        self._runner.expect(found.evidence.most_calls)
         comparator = None
         try:
             comparator = await self._open_comparator(found)
@@ -59,8 +60,12 @@ class Session:
             found.budget_spent = True
         answered = self._answered
         if comparator and decision.conclude().exit_code != 3:
-            found.collapse = await self._find_collapse(found.evidence, comparator)
-            found.fragile = await self._find_fragile(found.evidence, comparator)
+            try:
+                found.collapse = await self._find_collapse(found.evidence, comparator)
+            except BudgetSpent:  # on a judge; a build that fails anyway still gets its report
+                if decision.conclude().exit_code == 0:
+                    raise
+            found.fragile, found.untried = await self._find_fragile(found.evidence, comparator)
         found.extra_calls = ExtraCalls(
             in_flight=answered - decision.calls + counts.abandoned,
             shrinking=self._answered - answered,
@@ -137,10 +142,14 @@ class Session:
         if evidence.take(played):
             return True
         counts = self._runner.counts
-        if budget and evidence.planned_calls - counts.reused > budget and evidence.suspects:
-            # A budget too small for every case keeps its last tenth for confirming flips.
+        if budget and (evidence.suspects or found.comparator == "judge"):
+            # A budget too small for every case keeps its last tenth for what follows the verdict.
             kept = min(budget // 10, self._setup.gate.shrink_calls)
-            found.budget_spent = evidence.decision.can_judge() and counts.sent >= budget - kept
+            found.budget_spent = (
+                counts.sent >= budget - kept
+                and evidence.decision.can_judge()
+                and evidence.plan.has_more_calls_than((budget + counts.reused) / len(self._targets))
+            )
         return found.budget_spent
 
     async def _find_collapse(self, evidence: Evidence, comparator: Comparator) -> str | None:
@@ -159,7 +168,9 @@ class Session:
                 return f"In {group_title('language', language)} alone, {reason}"
         return None
 
-    async def _find_fragile(self, evidence: Evidence, comparator: Comparator) -> list[Finding]:
+    async def _find_fragile(
+        self, evidence: Evidence, comparator: Comparator
+    ) -> tuple[list[Finding], int]:
         return await find_fragile(
             sorted(evidence.suspects, key=lambda suspect: -suspect.net_avs),
             partial(self._ask, self._setup.candidate),

@@ -88,6 +88,14 @@ class Dealer:
         return writer.calls
 
     def deal(self, case: Case, repeat: int) -> Deal:
+        return self._deal(case, repeat, range(self._settings.count))
+
+    def has_variant(self, case: Case, repeat: int) -> bool:
+        """Tell whether `deal` gives any. The last tier is the cheapest, and seldom abstains."""
+        slot = min(self._settings.count, len(self._by_tier)) - 1
+        return bool(self._deal(case, repeat, [slot]).variants or self.deal(case, repeat).variants)
+
+    def _deal(self, case: Case, repeat: int, slots: Sequence[int]) -> Deal:
         if case.variants:
             return _saved(case)
         if self._last_text != case.input:
@@ -97,7 +105,7 @@ class Dealer:
         abstained: list[str] = []
         empty: list[Tier] = []
         no_ops = 0
-        for slot in range(self._settings.count):
+        for slot in slots:
             tier = tiers[slot % len(tiers)]
             if tier in empty:
                 continue

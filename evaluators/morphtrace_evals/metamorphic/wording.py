@@ -60,7 +60,8 @@ def describe(check: CheckResult) -> str:
     if exceeds(check.mean, check.limit):
         margin = figure(check, check.margin)
         return f"{lead}: over {limit}, but not over the {margin} that chance alone could give."
-    return f"{lead}: not over {limit}, but {check.cases:,} cases do not prove it."
+    too_few = "1 case does" if check.cases == 1 else f"{check.cases:,} cases do"
+    return f"{lead}: not over {limit}, but {too_few} not prove it."
 
 
 def capitalised(sentence: str) -> str:
@@ -109,6 +110,16 @@ def cautions(result: GateResult) -> Iterator[str]:
         yield "No clean answer matches its label. Check that both use the same names."
     if result.exit_code == 0:
         yield from (_in_group(group) for group in result.groups if looks_over(worst_check(group)))
+
+
+def flips(result: GateResult, confirmed: int) -> str:
+    cleared = result.flipped_cases - confirmed - result.untried_cases
+    parts = [f"{result.flipped_cases:,} flipped", f"{confirmed:,} confirmed by a repeat"]
+    if cleared > 0:
+        parts.append(f"{cleared:,} not reproduced")
+    if result.untried_cases:
+        parts.append(f"{result.untried_cases:,} not tried for lack of calls (see --shrink-calls)")
+    return ", ".join(parts)
 
 
 def _in_group(group: GroupResult) -> str:

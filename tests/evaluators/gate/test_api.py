@@ -187,7 +187,7 @@ def test_a_flip_that_does_not_repeat_is_not_listed():
     result = gate(
         [case], lambda text: "other" if text != case.input and not next(seen) else "refund"
     )
-    assert (result.flipped_cases, result.fragile) == (1, ())
+    assert (result.flipped_cases, result.untried_cases, result.fragile) == (1, 0, ())
 
 
 def test_saved_fragile_cases_replay_their_exact_variants():
