@@ -1,0 +1,55 @@
+"""What must hold on each page: it is accessible, it fits a phone, and users' text stays text."""
+
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboards.web.shop import AWKWARD
+
+# Each page, with the awkward text somewhere on it.
+PAGES = [
+    "/",
+    "/traces?{search}",
+    "/traces/{trace}",
+    "/gates?{suite}",
+    "/runs/{gate}?limit=2&offset={fragile}",
+    "/evals?{suite}",
+    "/runs/{eval}",
+    "/review/queue?reviewer=Ada&queue={trace}",
+    "/experiments",
+    "/experiments?{name}",
+]
+
+
+@pytest.fixture(scope="module")
+def places(site):
+    queries = {key: urlencode({key: AWKWARD}) for key in ("search", "name", "suite")}
+    runs = {name: result["run_id"] for name, result in site.printed.items()}
+    fragile = [case["input"] for case in site.printed["gate"]["fragile"]].index(AWKWARD)
+    return queries | runs | {"fragile": fragile, "trace": site.trace_of(queries["search"])}
+
+
+@pytest.mark.parametrize("address", PAGES)
+def test_a_page_is_accessible_and_its_text_stays_text(visit, places, address):
+    page = visit.open(address.format(**places))
+    expect(page.locator("main")).to_contain_text(AWKWARD)
+    expect(page.locator("main img, main script")).to_have_count(0)
+    assert visit.faults() == []
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    assert visit.faults() == []
+
+
+def test_the_policy_allows_no_inline_or_outside_code(site):
+    policy = site.call("GET", "/traces").headers["Content-Security-Policy"]
+    sources = {source for rule in policy.split("; ") for source in rule.split()[1:]}
+    assert policy.startswith("default-src 'none'")
+    assert sources == {"'none'", "'self'"}
+
+
+def test_the_chosen_theme_is_kept(visit):
+    page = visit.open("/gates")
+    page.get_by_role("button", name="Switch between light and dark").press("Enter")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(16, 18, 22)")
