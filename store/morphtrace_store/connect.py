@@ -93,7 +93,8 @@ def _lock_or_find_server(stack: ExitStack, settings: StoreSettings) -> RemoteSto
 @contextmanager
 def _open_database(settings: StoreSettings, redactor: "Redactor | None") -> Iterator["LocalStore"]:
     from morphtrace_store import tables
-    from morphtrace_store.database import open_folder, open_server
+    from morphtrace_store.database import open_server
+    from morphtrace_store.embedded import Embedded
     from morphtrace_store.local import LocalStore
     from morphtrace_store.spool import Spool
 
@@ -106,7 +107,7 @@ def _open_database(settings: StoreSettings, redactor: "Redactor | None") -> Iter
         tables.refuse_newer(f"The store in {home()}", version)
         if version < tables.VERSION:
             _write_whole(stamp, b"%d\n" % tables.VERSION)
-        database = open_folder(folder)
+        database = Embedded(folder)
     with closing(database):
         tables.migrate(database)
         store = LocalStore(database, settings, Spool(home(), redactor))

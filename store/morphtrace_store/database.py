@@ -1,12 +1,9 @@
-"""Connections to ClickHouse, embedded in this process or on a server."""
+"""Connections to ClickHouse."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import clickhouse_connect
@@ -16,8 +13,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from morphtrace.errors import MorphtraceError, UnavailableError
 
 _URL_FORM = "clickhouse://USER:PASSWORD@HOST:8123/DATABASE, with ?cluster=NAME or ?secure=true"
-_CLEANUP_SECONDS = 60
-_SETTINGS = {
+SETTINGS = {
     "async_insert": 0,
     "max_partitions_per_insert_block": 0,
     "input_format_parallel_parsing": 0,
@@ -37,99 +33,83 @@ _CLUSTER_SETTINGS = {
     "load_balancing": "in_order",
 }
 
+Connection = TypeVar("Connection", bound=Any)
+
+
+class Pool(Generic[Connection]):
+    """A connection for each thread at work, so that a slow query never holds up a write."""
+
+    def __init__(self, connect: Callable[[], Connection], fault: type[Exception]) -> None:
+        self._connect = connect
+        self._fault = fault
+        self._idle: list[Connection] = []
+
+    @contextmanager
+    def borrow(self) -> Iterator[Connection]:
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
+        except (self._fault, OSError) as error:
+            cause = str(error).partition("\n")[0][:400].rstrip(".")
+            raise UnavailableError(f"The store's database failed: {cause}.") from error
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
 
 class ClickHouse:
-    """A pool of clients, so that a slow query never holds up a write. Safe across threads."""
+    """Safe across threads."""
 
     def __init__(
         self, connect: Callable[[], Client], *, shared: bool, cluster: str | None = None
     ) -> None:
         self.shared = shared  # other processes may write to it too
         self.cluster = cluster
-        self._connect = connect
-        self._idle: list[Client] = []
-        self._erased = False
+        self._clients = Pool(connect, ClickHouseError)
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
-        with self._client() as client:
+        with self._clients.borrow() as client:
             return list(client.query(sql, dict(parameters)).named_results())
 
     def tuples(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
-        with self._client() as client:
+        with self._clients.borrow() as client:
             return client.query(sql, dict(parameters)).result_rows
 
     def columns(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
-        with self._client() as client:
+        with self._clients.borrow() as client:
             return client.query(sql, dict(parameters), column_oriented=True).result_columns
 
-    def arrow(self, sql: str, parameters: Mapping[str, Any]) -> Any:
-        with self._client() as client:
-            return client.query_arrow(sql, dict(parameters))
-
     def json_lines(self, sql: str, parameters: Mapping[str, Any]) -> bytes:
-        with self._client() as client:
+        with self._clients.borrow() as client:
             return client.raw_query(sql, dict(parameters), fmt="JSONEachRow")
 
     def execute(self, sql: str, parameters: Mapping[str, Any] | None = None) -> None:
-        with self._client() as client:
+        with self._clients.borrow() as client:
             client.command(sql, dict(parameters or {}))
 
     def insert(self, table: str, lines: bytes, columns: Sequence[str] | None = None) -> None:
         """Insert JSON lines: arrays in the order of `columns`, or else objects."""
-        with self._client() as client:
-            layout = "JSONCompactEachRow" if columns else "JSONEachRow"
-            client.raw_insert(table, columns, lines, fmt=layout)
+        with self._clients.borrow() as client:
+            client.raw_insert(table, columns, lines, fmt=json_layout(columns))
 
     def erase(self, table: str, change: str, parameters: Mapping[str, Any]) -> None:
         """Remove rows from a table on every shard, and wait for it."""
         target = f"{table}_local ON CLUSTER `{self.cluster}`" if self.cluster else table
         self.execute(f"ALTER TABLE {target} {change}", parameters)
-        self._erased = True
 
     def close(self) -> None:
-        try:
-            if self._erased and not self.shared:
-                self._wait_for_old_files()
-        finally:
-            while self._idle:
-                self._idle.pop().close()
-
-    def _wait_for_old_files(self) -> None:
-        """Erased rows lie in replaced files, which the engine removes only while it runs."""
-        deadline = time.monotonic() + _CLEANUP_SECONDS
-        replaced = "SELECT 1 FROM system.parts WHERE _state IN ('Outdated', 'Deleting') LIMIT 1"
-        while self.tuples(replaced, {}) and time.monotonic() < deadline:
-            time.sleep(0.1)
-
-    @contextmanager
-    def _client(self) -> Iterator[Client]:
-        try:
-            try:
-                client = self._idle.pop()
-            except IndexError:
-                client = self._connect()
-            try:
-                yield client
-            finally:
-                self._idle.append(client)
-        except (ClickHouseError, OSError) as error:
-            cause = str(error).partition("\n")[0][:400].rstrip(".")
-            raise UnavailableError(f"The store's database failed: {cause}.") from error
+        self._clients.close()
 
 
-def open_folder(folder: Path) -> ClickHouse:
-    if find_spec("chdb") is None:
-        raise MorphtraceError(
-            "The embedded store needs chdb-core, which has no build for this system. "
-            "Use --store clickhouse://… or --endpoint, or run morphtrace under WSL or Docker."
-        )
-
-    def connect() -> Client:
-        return clickhouse_connect.get_client(
-            interface="chdb", path=str(folder), settings=dict(_SETTINGS), tz_mode="aware"
-        )
-
-    return ClickHouse(connect, shared=False)
+def json_layout(columns: Sequence[str] | None) -> str:
+    return "JSONCompactEachRow" if columns else "JSONEachRow"
 
 
 def open_server(url: str) -> ClickHouse:
@@ -157,7 +137,7 @@ def open_server(url: str) -> ClickHouse:
             username=unquote(parts.username or "default"),
             password=unquote(parts.password or ""),
             database=database,
-            settings=_SETTINGS | (_CLUSTER_SETTINGS if cluster else {}),
+            settings=SETTINGS | (_CLUSTER_SETTINGS if cluster else {}),
             tz_mode="aware",
             autogenerate_session_id=False,
         )

@@ -15,9 +15,6 @@ class Database(Protocol):
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]: ...
 
-    def arrow(self, sql: str, parameters: Mapping[str, Any]) -> Any:
-        """The same as a `pyarrow.Table`, for many rows."""
-
 
 class Query(Protocol[Answer_co]):
     """A frozen dataclass in `morphtrace_store.queries`.

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -205,3 +206,21 @@ def test_a_bad_address_is_explained_without_its_password(url, cause):
     with pytest.raises(MorphtraceError, match=cause) as raised, opened(url=url):
         pass
     assert "secret" not in str(raised.value)
+
+
+def test_no_write_passes_through_the_temporary_folder(monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "absent")
+    with opened() as store:
+        store.write([span(1)])
+        assert listed(store) == [(1, 1)]
+
+
+def test_the_embedded_engine_reads_and_writes_only_its_own_files(monkeypatch):
+    Path("config.xml").write_text("<widget>another program's")
+    monkeypatch.setenv("MORPHTRACE_HOME", "R&D 数据%41")
+    with opened() as store:
+        assert listed(store) == []
+    monkeypatch.setenv("MORPHTRACE_HOME", "why?not")
+    with pytest.raises(MorphtraceError, match="Set MORPHTRACE_HOME"), opened():
+        pass
+    assert {path.name for path in Path().iterdir()} == {"config.xml", "R&D 数据%41", "why?not"}

@@ -1,0 +1,10 @@
+<!-- The embedded engine's configuration. With none named, it would read a config.xml in the
+     working directory, whatever program that is meant for. -->
+<clickhouse>
+    <merge_tree>
+        <!-- One file for a small part in place of a dozen, each of which is created and synced. -->
+        <min_bytes_for_full_part_storage>67108864</min_bytes_for_full_part_storage>
+        <!-- Statistics cost every merge, and no query here has a plan for them to choose. -->
+        <auto_statistics_types></auto_statistics_types>
+    </merge_tree>
+</clickhouse>
