@@ -48,8 +48,11 @@ class LocalStore(PagedStore):
 
     def write(self, spans: Sequence[SpanData], events: Sequence[LogEvent] = ()) -> None:
         if spans or events:
-            lines = encode_rows(spans, events, self._settler.stamp(), self._settings.prices)
+            received_ns = self._settler.stamp()
+            lines, rows = encode_rows(spans, events, received_ns, self._settings.prices)
             self.database.insert("spans", lines, COLUMNS)
+            if not events:
+                self._settler.in_hand.keep(received_ns, rows)
             self._count(len(spans) + len(events))
 
     def ask(self, query: Query[Answer]) -> Answer:

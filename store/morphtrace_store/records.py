@@ -7,6 +7,9 @@ from typing import Any, Literal
 from morphtrace.records import Chunk, SpanEvent
 from morphtrace.schema import SpanKind
 
+# Marks a span that only opens a call which another span tells in full, perhaps in another trace.
+STREAM_OPENING = "morphtrace.stream_opening"
+
 
 @dataclass(frozen=True, slots=True)
 class Filters:

@@ -10,20 +10,18 @@ from typing import Any, get_args
 import orjson
 
 from morphtrace import schema
-from morphtrace.jsontext import decoded, dumps
-from morphtrace.records import SpanData
+from morphtrace.jsontext import as_text, decoded, dumps
+from morphtrace.records import SpanData, SpanEvent
 from morphtrace_store.prices import cost_usd
-from morphtrace_store.records import LogEvent
+from morphtrace_store.records import STREAM_OPENING, LogEvent
 from morphtrace_store.settings import Price
-from morphtrace_store.summary import STEP_KINDS
+from morphtrace_store.summary import STEP_KINDS, Facts
 
-COLUMNS = (
-    *("start_ns", "trace_id", "span_id", "log_hash", "received_ns", "parent_id", "duration_ns"),
-    *("role", "kind", "name", "service", "user", "conversation", "run_id", "label", "config"),
-    *("exposures", "failure", "input_tokens", "output_tokens", "cost_usd", "first_chunk_ms"),
-    *("preview", "attributes", "detail", "resource"),
-)
+COLUMNS = ("trace_id", *Facts._fields, "label", "attributes", "detail", "resource")
+Row = tuple[Any, ...]
+
 PREVIEW_CHARACTERS = 160
+_ESCAPE_IN_TEXT = re.compile(rb"\\\\u")
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 _FLAG_VALUE = "feature_flag.result.value"  # all that a flag without variants reports
 _FAILURES = get_args(schema.Failure)
@@ -47,17 +45,20 @@ def encode_rows(
     events: Sequence[LogEvent],
     received_ns: int,
     prices: Mapping[str, Price],
-) -> bytes:
-    """Return a JSON array a line, in the order of COLUMNS."""
-    rows = []
+) -> tuple[bytes, list[Row]]:
+    """Return a JSON array a line, in the order of COLUMNS, and the rows of the spans among them."""
+    lines, rows = [], []
     for span in spans:
-        row = orjson.dumps(_span_row(span, received_ns, prices))
-        if b"\\\\u" in row:
+        row = _span_row(span, received_ns, prices)
+        line = orjson.dumps(row)
+        if _ESCAPE_IN_TEXT.search(line):
             readable = {name: _unescaped(value) for name, value in span.attributes.items()}
-            row = orjson.dumps(_span_row(replace(span, attributes=readable), received_ns, prices))
+            row = _span_row(replace(span, attributes=readable), received_ns, prices)
+            line = orjson.dumps(row)
+        lines.append(line)
         rows.append(row)
-    rows += [orjson.dumps(_log_row(event, received_ns)) for event in events]
-    return b"\n".join(rows)
+    lines += [orjson.dumps(_log_row(event, received_ns)) for event in events]
+    return b"\n".join(lines), rows
 
 
 def _unescaped(value: Any) -> Any:
@@ -67,7 +68,7 @@ def _unescaped(value: Any) -> Any:
     return value
 
 
-def _span_row(span: SpanData, received_ns: int, prices: Mapping[str, Price]) -> tuple[Any, ...]:
+def _span_row(span: SpanData, received_ns: int, prices: Mapping[str, Price]) -> Row:
     attributes = span.attributes
     get = attributes.get
     role, label = _role(attributes)
@@ -82,30 +83,31 @@ def _span_row(span: SpanData, received_ns: int, prices: Mapping[str, Price]) -> 
         detail["error"] = span.error
     if span.events:
         detail["events"] = span.events
+    service = span.resource.get(schema.SERVICE)
     return (
-        span.start_ns,
         span.trace_id,
+        span.start_ns,
+        received_ns,
         span.span_id,
         0,
-        received_ns,
         span.parent_id or "",
-        max(span.end_ns - span.start_ns, 0),
+        span.end_ns - span.start_ns if span.end_ns > span.start_ns else 0,
         role,
         kind,
         span.name,
-        span.resource.get(schema.SERVICE, ""),
+        "" if service is None else as_text(service),
         get(schema.USER, ""),
         get(schema.CONVERSATION, ""),
-        get(schema.RUN_ID, ""),
-        label,
+        as_text(attributes[schema.RUN_ID]) if schema.RUN_ID in attributes else "",
         _config(kind, attributes),
-        _exposures(span),
+        _exposures(span) if span.events or schema.EXPERIMENT in attributes else "",
         _failure(span),
+        _preview(attributes),
         input_tokens,
         output_tokens,
         _cost(span, prices) if used_tokens else None,
         None if first_chunk is None else first_chunk * 1000,
-        _preview(attributes),
+        label,
         attributes,
         detail,
         span.resource if isinstance(span.resource, dict) else dict(span.resource),
@@ -121,6 +123,8 @@ def _role(attributes: Mapping[str, Any]) -> tuple[str, str]:
         return "item", attributes.get(schema.RUN_ITEM_GROUP, "")
     if schema.RUN_RESULT in attributes:
         return "run", attributes.get(schema.RUN_KIND, "")
+    if STREAM_OPENING in attributes:
+        return "opening", ""
     return "request" if schema.REQUEST in attributes else "span", ""
 
 
@@ -158,14 +162,25 @@ def _config_json(
     ).decode()
 
 
-def _exposures(span: SpanData) -> list[tuple[Any, Any, Any]] | str:
-    found = [
-        (source[schema.EXPERIMENT], arm, source.get(schema.ARM_WEIGHTS, ""))
-        for source in (*[event.attributes for event in span.events], span.attributes)
-        if schema.EXPERIMENT in source
-        and (arm := source.get(schema.ARM, source.get(_FLAG_VALUE))) is not None
-    ]
-    return found or ""
+def _exposures(span: SpanData) -> str:
+    found = []
+    for source in (*[e.attributes for e in span.events if not _is_fault(e)], span.attributes):
+        if schema.EXPERIMENT in source and (arm := _arm(source)) is not None:
+            found.append((source[schema.EXPERIMENT], arm, source.get(schema.ARM_WEIGHTS, "")))
+    return orjson.dumps(found).decode() if found else ""
+
+
+def _is_fault(event: SpanEvent) -> bool:
+    """A flag that could not be evaluated reports the caller's default, which nobody was dealt."""
+    return event.name == "exception" or schema.ERROR_TYPE in event.attributes
+
+
+def _arm(exposure: Mapping[str, Any]) -> Any:
+    if schema.ARM in exposure:
+        return exposure[schema.ARM]
+    value = exposure.get(_FLAG_VALUE)
+    # OpenFeature's hook writes the value as JSON, so text comes in quotes.
+    return text if isinstance(text := decoded(value), str) else value
 
 
 def _failure(span: SpanData) -> str:

@@ -7,22 +7,26 @@ can be repeated, so a crash or a second server at the same work changes nothing.
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
 
 from morphtrace_store.database import ClickHouse
 from morphtrace_store.queries.view import TRACE_HEX
+from morphtrace_store.rows import Row
 from morphtrace_store.summary import Facts, summarize
 
 # How long a write may take to become visible, plus how far servers' clocks may differ.
 _SLACK_NS = 10 * 60 * 10**9
 _ROWS_AT_ONCE = 50_000
 _WRITES_AT_ONCE = 4_000
+_FACTS = slice(1, 1 + len(Facts._fields))  # of a row
 
-_NOTE_ROLES = "('feedback', 'review', 'run', 'item')"
-_REQUEST_ROLES = "('span', 'request', 'run', 'log')"
+_NOTE_ROLES = ("feedback", "review", "run", "item")
+_REQUEST_ROLES = ("span", "request", "run", "log", "opening")
 _NEW = "received_ns IN {writes:Array(UInt64)}"
 _TOUCHED = (
     f"trace_id GLOBAL IN (SELECT trace_id FROM spans WHERE {_NEW} AND role IN {_REQUEST_ROLES})"
@@ -42,6 +46,9 @@ _COPY_NOTES = f"""
 """
 
 
+_Known = dict[int, list[tuple[str, Facts]]]  # by time of arrival, each with its trace id
+
+
 class _Write(NamedTuple):
     received_ns: int
     rows: int
@@ -49,9 +56,31 @@ class _Write(NamedTuple):
     first_ns: int | None  # None if it holds only notes
 
 
+class _InHand:
+    """The facts of this process's latest writes, which settling then need not read back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._writes: _Known = {}
+        self._rows = 0
+
+    def keep(self, received_ns: int, rows: Sequence[Row]) -> None:
+        with self._lock:
+            if self._rows + len(rows) <= _ROWS_AT_ONCE:
+                self._rows += len(rows)
+                self._writes[received_ns] = [(row[0], Facts._make(row[_FACTS])) for row in rows]
+
+    def take(self, writes: Sequence[_Write]) -> _Known:
+        """Give up all, and return those of `writes` that the table holds row for row."""
+        with self._lock:
+            kept, self._writes, self._rows = self._writes, {}, 0
+        return {ns: kept[ns] for ns, rows, *_ in writes if len(kept.get(ns, ())) == rows}
+
+
 class Settler:
     def __init__(self, database: ClickHouse, trace_window_hours: int | None) -> None:
         self.lock = threading.RLock()
+        self.in_hand = _InHand()
         self._database = database
         self._window_ns = trace_window_hours * 3600 * 10**9 if trace_window_hours else None
         self._clock_lock = threading.Lock()
@@ -67,10 +96,11 @@ class Settler:
         with self.lock:
             began_ns = self.stamp()
             since = {"since": max(self._checked_ns - _SLACK_NS, 0)}
-            found = self._database.tuples(_UNSETTLED, since)
-            groups = list(_grouped([_Write(*row) for row in found]))
+            found = [_Write(*row) for row in self._database.tuples(_UNSETTLED, since)]
+            known = self.in_hand.take(found)
+            groups = list(_grouped(found))
             for group in groups:
-                self._settle(group)
+                self._settle(group, known)
                 done = [(write.received_ns, write.rows) for write in group]
                 if group is groups[-1]:
                     done.append((began_ns, 0))
@@ -86,7 +116,7 @@ class Settler:
         marks = self._database.tuples("SELECT max(received_ns) FROM settled WHERE rows = 0", {})
         return int(marks[0][0])
 
-    def _settle(self, writes: Sequence[_Write]) -> None:
+    def _settle(self, writes: Sequence[_Write], known: _Known) -> None:
         parameters: dict[str, Any] = {"writes": [write.received_ns for write in writes]}
         if any(write.notes for write in writes):
             self._database.execute(_COPY_NOTES, parameters)
@@ -94,7 +124,7 @@ class Settler:
         if not starts:
             return
         parameters["earliest"] = max(min(starts) - self._window_ns, 0) if self._window_ns else 0
-        requests = self._summaries(parameters)
+        requests = self._summaries(parameters, known)
         if not requests:
             return
         parameters["first"] = min(request["first_ns"] for request in requests)
@@ -105,17 +135,19 @@ class Settler:
         if self._database.shared and (superseded := self._superseded([], any_time)):
             self._database.insert("requests", _lines(superseded))
 
-    def _summaries(self, parameters: dict[str, Any]) -> list[dict[str, Any]]:
+    def _summaries(self, parameters: dict[str, Any], known: _Known) -> list[dict[str, Any]]:
+        in_hand = [write for write in parameters["writes"] if write in known]
         sql = f"""
             SELECT {TRACE_HEX}, {", ".join(Facts._fields)} FROM spans
             WHERE {_TOUCHED} AND role IN {_REQUEST_ROLES} AND start_ns >= {{earliest:UInt64}}
+                AND received_ns NOT IN {{in_hand:Array(UInt64)}}
         """
-        traces: dict[str, list[Facts]] = {}
-        trace_ids, *columns = self._database.columns(sql, parameters) or [()]
-        for trace_id, facts in zip(
-            trace_ids, map(Facts._make, zip(*columns, strict=True)), strict=True
-        ):
-            traces.setdefault(trace_id, []).append(facts)
+        trace_ids, *columns = self._database.columns(sql, parameters | {"in_hand": in_hand}) or [()]
+        read = zip(trace_ids, map(Facts._make, zip(*columns, strict=True)), strict=True)
+        traces: dict[str, list[Facts]] = defaultdict(list)
+        for trace_id, facts in chain(read, *map(known.__getitem__, in_hand)):
+            if facts.role in _REQUEST_ROLES:
+                traces[trace_id].append(facts)
         return list(filter(None, map(summarize, traces, traces.values())))
 
     def _superseded(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,6 +10,9 @@ import orjson
 STEP_KINDS = ("llm", "embedding", "retrieval", "rerank")
 _STAGES = {"retrieval": "retrieval_ms", "rerank": "rerank_ms", "llm": "generation_ms"}
 _CALLS = ("llm", "embedding")
+_BY_START = attrgetter("start_ns", "span_id")
+_BY_ARRIVAL = attrgetter("received_ns")
+_DEEPEST = 256  # parent ids from outside may form a loop
 
 
 class Facts(NamedTuple):
@@ -45,43 +49,53 @@ def summarize(trace_id: str, stored: Sequence[Facts]) -> dict[str, Any] | None:
 
     The result depends on which spans there are, never on their order or on repeats.
     """
-    newest_last = sorted(stored, key=lambda span: span.received_ns)
-    tree = {span.span_id: span for span in newest_last if span.role != "log"}
+    spans = sorted([span for span in stored if span.role != "log"], key=_BY_START)
+    tree = {span.span_id: span for span in spans}
     if not tree:
         return None
-    spans = sorted(tree.values(), key=lambda span: (span.start_ns, span.span_id))
+    # More spans make a later version, whichever server writes its row last.
+    version = len(stored)
+    if len(tree) < version:
+        version = len({(span.start_ns, span.span_id, span.log_hash) for span in stored})
+        tree = {span.span_id: span for span in sorted(spans, key=_BY_ARRIVAL)}
+        spans = sorted(tree.values(), key=_BY_START)
     head = _head(spans, tree)
-    head_first = (head, *spans)
-    starts = [span.start_ns for span in stored]
-    arms, weights = _arms(tuple([span.exposures for span in spans if span.exposures]))
+    every = _columns(spans)
+    written = every if len(spans) == len(stored) else _columns(stored)
+    arms, weights = _arms(tuple(filter(None, every.exposures)))
+    first_chunks = [ms for ms in every.first_chunk_ms if ms is not None]
     return {
         "start_ns": head.start_ns,
         "trace_id": trace_id,
-        # More spans make a later version, whichever server writes its row last.
-        "version": len({(span.start_ns, span.span_id, span.log_hash) for span in stored}),
-        "first_ns": min(starts),
-        "last_ns": max(starts),
-        "received_ns": newest_last[-1].received_ns,
+        "version": version,
+        # With no parent span open, the call that it opens is a trace, and a request, of its own.
+        "superseded": int(head.role == "opening" and not head.parent_id),
+        "first_ns": min(written.start_ns),
+        "last_ns": max(written.start_ns),
+        "received_ns": max(written.received_ns),
         "complete": head.role == "request" or not head.parent_id,
         "duration_ms": head.duration_ns / 1e6,
         "name": head.name,
         "service": head.service,
-        "services": sorted({span.service for span in spans}),
-        "user": _first(span.user for span in head_first),
-        "conversation": _first(span.conversation for span in head_first),
-        "run_id": _first(span.run_id for span in head_first),
-        "input": _first(span.preview for span in head_first) or _logged_input(stored),
+        "services": sorted(set(every.service)),
+        "user": head.user or _first(every.user),
+        "conversation": head.conversation or _first(every.conversation),
+        "run_id": head.run_id or _first(every.run_id),
+        "input": head.preview or _first(every.preview) or _logged_input(stored),
         "arms": arms,
         "weights": weights,
         "span_failure": _failure(head, spans),
-        "first_chunk_ms": next(
-            (s.first_chunk_ms for s in reversed(spans) if s.first_chunk_ms is not None), None
-        ),
+        "first_chunk_ms": first_chunks[-1] if first_chunks else None,
         "spans": len(spans),
-        **_configuration(tuple([span.config for span in spans if span.config])),
+        **_configuration(tuple(filter(None, every.config))),
         **_stage_times(spans, tree),
         **_usage(spans, tree),
     }
+
+
+def _columns(spans: Sequence[Facts]) -> Any:
+    """Return Facts in which each field holds that field of every span."""
+    return Facts._make(zip(*spans, strict=True))
 
 
 def _first(values: Iterable[str]) -> str:
@@ -92,23 +106,21 @@ def _logged_input(stored: Sequence[Facts]) -> str:
     return max(((s.start_ns, s.preview) for s in stored if s.preview), default=(0, ""))[1]
 
 
-def _ancestors(span: Facts, tree: Tree) -> Iterator[Facts]:
-    # Bounded, because parent ids from outside may form a loop.
-    for _ in range(min(len(tree), 256)):
-        parent = tree.get(span.parent_id)
-        if parent is None:
-            return
-        yield parent
-        span = parent
+def _ancestors(span: Facts, tree: Tree) -> list[Facts]:
+    above: list[Facts] = []
+    while span.parent_id in tree and len(above) < _DEEPEST:
+        span = tree[span.parent_id]
+        above.append(span)
+    return above
 
 
 def _head(spans: Sequence[Facts], tree: Tree) -> Facts:
     """The outermost request span, else the root, else the earliest whose parent is absent."""
     marked = [span for span in spans if span.role == "request"]
     if marked:
-        return min(marked, key=lambda span: sum(1 for _ in _ancestors(span, tree)))
-    orphans = [span for span in spans if span.parent_id not in tree] or spans
-    return next((span for span in orphans if not span.parent_id), orphans[0])
+        return min(marked, key=lambda span: len(_ancestors(span, tree)))
+    roots = [span for span in spans if not span.parent_id]
+    return (roots or [span for span in spans if span.parent_id not in tree] or spans)[0]
 
 
 def _failure(head: Facts, spans: Sequence[Facts]) -> str:
@@ -152,7 +164,7 @@ def _stage_times(spans: Sequence[Facts], tree: Tree) -> dict[str, float]:
         if span.kind not in _STAGES:
             continue
         outer = [above.kind for above in _ancestors(span, tree) if above.kind in _STAGES]
-        if span.kind == "llm" and any(kind != "llm" for kind in outer):
+        if outer and span.kind == "llm" and any(kind != "llm" for kind in outer):
             continue
         own.setdefault(span.kind, []).append(span)
         if outer and outer[0] != span.kind:
@@ -181,6 +193,13 @@ def _usage(spans: Sequence[Facts], tree: Tree) -> dict[str, float | None]:
     if not metered:
         return {}
     calls = [span for span in spans if span.kind == "llm" and not span.failure]
+    if len(metered) == 1 and calls == metered:  # most requests, so it is worth a short cut
+        [call] = calls
+        return {
+            "input_tokens": call.input_tokens,
+            "output_tokens": call.output_tokens,
+            "cost_usd": call.cost_usd,
+        }
     metered, unreported = _without_wrappers(metered, calls, tree)
     inputs = [span.input_tokens for span in metered if span.input_tokens is not None]
     outputs = [span.output_tokens for span in metered if span.output_tokens is not None]

@@ -63,7 +63,7 @@ _SPANS = Table(
     received_ns UInt64,
     parent_id String CODEC(ZSTD(1)),
     duration_ns UInt64 CODEC(ZSTD(1)),
-    role Enum8('span', 'request', 'run', 'item', 'feedback', 'review', 'log'),
+    role Enum8('span', 'request', 'run', 'item', 'feedback', 'review', 'log', 'opening'),
     kind Enum8('request', 'llm', 'embedding', 'retrieval', 'rerank', 'tool', 'other'),
     name String,
     service String,
@@ -87,7 +87,9 @@ _SPANS = Table(
     """,
     key="start_ns, trace_id, span_id, log_hash",
     # Each merge compresses the messages again, so parts are merged many at a time.
-    settings="index_granularity = 1024, merge_selector_base = 20",
+    # A part with a file for each column costs more to write, and pays only when it is large.
+    settings="index_granularity = 1024, merge_selector_base = 20, "
+    "min_bytes_for_wide_part = 67108864",
 )
 _REQUESTS = Table(
     "requests",

@@ -13,12 +13,13 @@ from morphtrace import schema
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace.home import SPOOL, home, make_folder
 from morphtrace.otlp import encode_spans
+from morphtrace.records import SpanEvent
 from morphtrace_store import settle, tables
 from morphtrace_store.connect import open_store
 from morphtrace_store.records import Filters
 from morphtrace_store.settings import Price, StoreSettings
 from tests.support.needs import free_port
-from tests.support.spans import DAY_MS, START, chat, feedback, span
+from tests.support.spans import DAY_MS, START, chat, feedback, span, trace_id
 from tests.support.stores import store_settings, stored_rows
 
 
@@ -224,3 +225,28 @@ def test_the_embedded_engine_reads_and_writes_only_its_own_files(monkeypatch):
     with pytest.raises(MorphtraceError, match="Set MORPHTRACE_HOME"), opened():
         pass
     assert {path.name for path in Path().iterdir()} == {"config.xml", "R&D 数据%41", "why?not"}
+
+
+def test_a_request_is_the_same_whether_or_not_its_spans_are_read_back(monkeypatch):
+    flag = SpanEvent("flag", 0, {schema.EXPERIMENT: "test", schema.ARM: "新"})
+    odd = {schema.RUN_ID: 7, schema.USER: "lin", schema.TIME_TO_FIRST_CHUNK: 0.1}
+    writes = [
+        [span(1, service=["a"], events=[flag]), chat(1, attributes=odd), feedback(1, "complaint")],
+        [span(2, service=None, error=""), chat(2, tokens=(1, 2)), chat(2, tokens=(3, 4))],
+        [chat(1, 3, text='运费 "x"', service=7), span(3)],
+    ]
+
+    def requests(folder):
+        monkeypatch.setenv("MORPHTRACE_HOME", folder)
+        with opened() as store:
+            for spans in writes:
+                store.write(spans)
+            store.delete(trace_ids=[trace_id(3)])
+            store.catch_up()
+            sql = "SELECT * EXCEPT received_ns FROM requests FINAL ORDER BY trace_id"
+            return store.database.rows(sql, {})
+
+    in_hand = requests("in hand")
+    monkeypatch.setattr(settle._InHand, "keep", lambda *_: None)
+    assert in_hand == requests("read back")
+    assert [(row["spans"], row["input_tokens"]) for row in in_hand] == [(3, 200), (2, 3)]

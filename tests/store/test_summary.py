@@ -2,7 +2,6 @@
 
 import json
 
-import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,12 +15,7 @@ USAGE = {schema.INPUT_TOKENS: 200, schema.OUTPUT_TOKENS: 20}
 
 
 def summary(*spans):
-    rows = [
-        dict(zip(COLUMNS, orjson.loads(line), strict=True))
-        for line in encode_rows(spans, (), 1, {}).splitlines()
-    ]
-    for row in rows:
-        row["exposures"] = row["exposures"] and json.dumps(row["exposures"])
+    rows = [dict(zip(COLUMNS, row, strict=True)) for row in encode_rows(spans, (), 1, {})[1]]
     return summarize("id", [Facts(*(row[name] for name in Facts._fields)) for row in rows])
 
 

@@ -5,6 +5,7 @@ from morphtrace.jsontext import as_text, decoded
 from morphtrace.records import SpanData
 from morphtrace_store.dialects import common
 from morphtrace_store.dialects.common import Attributes, fill, move
+from morphtrace_store.records import STREAM_OPENING
 
 MARKERS = frozenset(["logfire.msg", "logfire.span_type"])
 
@@ -26,6 +27,7 @@ def translate(span: SpanData) -> None:
             _stream_answer(span)
         elif span.error is None and not any(name in attributes for name in _ANSWER_NAMES):
             _not_a_call(attributes)
+            attributes[STREAM_OPENING] = True
     if span_type == "pending_span":
         _not_a_call(attributes)
 

@@ -1,13 +1,19 @@
 """One conversation, as five real tracers exported it."""
 
 import json
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from morphtrace import schema
 from morphtrace.rebuild import chat_request
 from morphtrace.redaction import Redactor
+from morphtrace_store.connect import open_store
 from morphtrace_store.ingest import read_traces
+from morphtrace_store.queries.traces import TraceSpans
+from morphtrace_store.records import STREAM_OPENING, Filters
+from morphtrace_store.settings import StoreSettings
 from tests.support.needs import shared
 
 PEERS = ["official", "langfuse", "openinference", "openllmetry", "logfire"]
@@ -90,3 +96,16 @@ def test_with_content_off_no_dialect_keeps_a_word_of_it(peer):
     assert sum(span.attributes.get(schema.INPUT_TOKENS, 0) for span in spans) == 85
     for words in ("Paris", "Count to three", "concise", "first text"):
         assert words not in repr(spans)
+
+
+def test_four_calls_are_four_requests_whoever_traced_them():
+    spans = [span for peer in PEERS for span in read_traces(capture(peer), Redactor()).spans]
+    [opening] = [span for span in spans if STREAM_OPENING in span.attributes]
+    http_call = replace(opening, span_id="1" * 16, parent_id=opening.span_id, attributes={})
+    with open_store(StoreSettings()) as store:
+        store.write([replace(http_call, start_ns=opening.start_ns + 1)])
+        store.catch_up()
+        store.write(spans)
+        tokens = Counter(request.input_tokens for request in store.requests(Filters()))
+        assert len(store.ask(TraceSpans(opening.trace_id))) == 2
+    assert tokens == dict.fromkeys([21, 12, 48, 4], len(PEERS))
