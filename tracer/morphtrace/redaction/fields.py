@@ -30,6 +30,7 @@ _METADATA = frozenset(
     {
         schema.TRUNCATED,
         schema.RUN_RESULT,
+        schema.REVIEW,
         schema.CONTEXT_CHUNK_IDS,
         schema.ARM,
         schema.REQUEST,

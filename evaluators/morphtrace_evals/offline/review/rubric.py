@@ -59,7 +59,8 @@ def review_span(review: Review, redactor: Redactor) -> SpanData:
         "by_model": review.by_model,
         "ratings": dict(review.ratings),
         "risk": review.risk,
-        "comment": review.comment,
+        # Ratings are kept where content is not; a comment is content.
+        "comment": redactor.value(review.comment, review.trace_id) or "",
     }
     now = time.time_ns()
     span_id = hashlib.sha256(who.encode()).hexdigest()[:16]

@@ -1,0 +1,3 @@
+from tests.support.model_server import model
+
+__all__ = ["model"]

@@ -1,0 +1,126 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+import morphtrace
+from morphtrace.errors import InputError
+from morphtrace_evals import evaluate
+from morphtrace_evals.offline.ranking import rank_scores
+from morphtrace_evals.offline.trec import read_qrels, trec_run
+from tests.support.needs import shared
+
+KS = (5, 10, 15, 20, 30, 100, 200, 500, 1000)
+
+
+@pytest.mark.parametrize(
+    ("qrels", "run", "grade", "published"),
+    [
+        ("qrels.test", "results.test", 1, "out.test.aq"),
+        ("qrels.test", "results.trunc", 1, "out.test.aqc"),
+        ("qrels.rel_level", "results.test", 2, "out.test.aql"),
+    ],
+)
+def test_metrics_equal_trec_evals_own_output(cli, qrels, run, grade, published):
+    folder = shared("data/retrieval/trec_eval")
+    files = ("--qrels", folder / qrels, "--run", folder / run)
+    done = cli("eval", *files, "--min-grade", grade, "--k", ",".join(map(str, KS)), "--json")
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    ours = {item["id"]: item["scores"] for item in result["items"]} | {"all": result["metrics"]}
+    names = {"recip_rank": "mrr"}
+    names |= {f"recall_{k}": f"recall@{k}" for k in KS} | {f"ndcg_cut_{k}": f"ndcg@{k}" for k in KS}
+    lines = (line.split() for line in (folder / published).read_text().splitlines())
+    figures = [(names[name], topic, value) for name, topic, value, *_ in lines if name in names]
+    assert len(figures) == 4 * len(names)
+    assert [(name, topic, f"{ours[topic][name]:.4f}") for name, topic, _ in figures] == figures
+    assert result["metrics"]["latency_mean_ms"] is None
+    assert "citation_coverage" not in result["metrics"]
+
+
+def test_metrics_equal_ir_measures_on_random_runs_with_ties():
+    import ir_measures
+    from ir_measures import RR, R, nDCG
+
+    rng = random.Random(0)
+    documents = [f"d{n}" for n in range(30)]
+    qrels, run = [], []
+    for topic in range(300):
+        for document in rng.sample(documents, rng.randint(1, 12)):
+            qrels.append(f"q{topic} 0 {document} {rng.choice([0, 0, 1, 1, 2, 3])}")
+        for document in rng.sample(documents, rng.randint(0, 20)):
+            run.append(f"q{topic} Q0 {document} 0 {rng.randint(-2, 3) / 2} tag")
+    rng.shuffle(run)
+    Path("qrels").write_text("\n".join(qrels))
+    Path("run").write_text("\n".join(run))
+    cases = read_qrels(Path("qrels"))
+    recorded = trec_run(cases, Path("run"))
+    ks = (1, 3, 5, 10)
+    ours = {
+        case.id: rank_scores([c.id for c in recorded.reply(case).chunks], case.relevant_chunks, ks)
+        for case in cases
+    }
+    names = {RR: "mrr"} | {R @ k: f"recall@{k}" for k in ks} | {nDCG @ k: f"ndcg@{k}" for k in ks}
+    files = ir_measures.read_trec_qrels("qrels"), ir_measures.read_trec_run("run")
+    theirs = list(ir_measures.iter_calc(list(names), *files))
+    assert len(theirs) == 300 * len(names)
+    for each in theirs:
+        assert ours[each.query_id][names[each.measure]] == pytest.approx(each.value, abs=1e-12)
+
+
+def test_p45_a_repeated_chunk_counts_once_and_the_ideal_has_every_relevant_chunk():
+    cases = [
+        {"input": "a a", "relevant_chunks": ["a", "b"]},
+        {"input": "a", "relevant_chunks": ["a", "b", "c"]},
+    ]
+    result = evaluate(cases, lambda text: {"answer": "x", "chunks": text.split()}, k=[2, 3])
+    assert result.items[0].scores["recall@2"] == 0.5
+    assert result.items[1].scores["ndcg@3"] == pytest.approx(0.469, abs=5e-4)
+
+
+def reranking_app(question):
+    found = [morphtrace.Chunk(id) for id in "abc"]
+    with morphtrace.retrieval(question, top_k=3) as search:
+        search.record(found)
+    with morphtrace.rerank(question) as rerank:
+        rerank.record([found[2], found[1]])
+    return "It is so [C1]."
+
+
+def test_chunks_are_read_from_spans_before_and_after_the_rerank():
+    cases = [{"input": "1", "relevant_chunks": ["c"]}, {"input": "2", "relevant_chunks": ["a"]}]
+    result = evaluate(cases, reranking_app)
+    assert result.metrics["mrr"] == 0.5
+    assert result.metrics["mrr.before_rerank"] == pytest.approx(2 / 3)
+    assert result.items[1].evidence == "a was retrieved at rank 1, and dropped before the context"
+    assert result.config["observed"]["retrieval.top_k"] == "3"
+
+
+def test_a_reply_without_chunks_scores_zero_unless_no_reply_has_any():
+    cases = [{"input": text, "relevant_chunks": ["a"]} for text in ("found", "lost")]
+    some = evaluate(cases, lambda t: {"answer": "x", "chunks": ["a"]} if t == "found" else "x")
+    assert some.metrics["mrr"] == 0.5
+    none = evaluate(cases, lambda text: "x", min={"mrr": 0.1})
+    assert (none.metrics.get("mrr"), none.exit_code) == (None, 3)
+    assert "Retrieval was not measured" in none.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("qrels", "run", "message"),
+    [
+        ("1 0 a 1\n1 0 b x", "", "qrels:2: not a judgement"),
+        ("1 0 a 1\n1 0 a 2", "", "qrels:2: a already has another grade"),
+        ("1 Q0 a 1 2 tag", "", "qrels:1: not a judgement"),
+        ("\n", "", "no judgements"),
+        ("1 0 a 1", "1 Q0 a 1 nan t", "run:1: not a result"),
+        ("1 0 a 1", "1 0 a 1", "run:1: not a result"),
+        ("1 0 a 1", "1 Q0 a 1 2 t\n1 Q0 a 2 1 t", "run:2: a is already listed"),
+        ("1 0 a 1", "2 Q0 a 1 2 t", "none of its topics is judged"),
+    ],
+)
+def test_a_bad_trec_file_is_refused_by_line(qrels, run, message):
+    Path("qrels").write_text(qrels)
+    Path("run").write_text(run)
+    with pytest.raises(InputError, match=message):
+        trec_run(read_qrels(Path("qrels")), Path("run"))
