@@ -6,7 +6,6 @@ from grafana_foundation_sdk.builders.dashboard import Dashboard
 from morphtrace_dash.grafana.parts import (
     board,
     chart,
-    dashed,
     figure,
     link,
     traces_link,
@@ -151,16 +150,13 @@ def _window() -> list[stat.Panel]:
 
 
 def _differences() -> list[timeseries.Panel]:
-    text = "The difference is proven once both dashed bounds are on one side of zero."
+    text = "The difference is proven once `low` and `high` are on one side of zero."
     return [
-        dashed(
-            chart(
-                title,
-                text,
-                unit,
-                {"{{arm}} {{bound}}": _ARMS.gauge(f"difference_{gauge}", f'metric="{metric}"')},
-            ),
-            ".* (low|high)",
+        chart(
+            title,
+            text,
+            unit,
+            {"{{arm}} {{bound}}": _ARMS.gauge(f"difference_{gauge}", f'metric="{metric}"')},
         ).axis_centered_zero(True)
         for title, unit, gauge, metric in (
             ("Difference in success rate", "percentunit", "ratio", "success_rate"),

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders import stat, timeseries
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
-from morphtrace_dash.grafana.parts import board, chart, figure, stacked, traces_link
+from morphtrace_dash.grafana.parts import Rows, board, chart, figure, stacked, traces_link
 from morphtrace_dash.grafana.promql import Figures, in_window, per_second
 from morphtrace_dash.grafana.traffic import TRAFFIC, traffic_variables
 
@@ -12,7 +12,7 @@ _SERVICE = "{{service}}"
 
 
 def dashboard() -> Dashboard:
-    rows = {"In the chosen range": _window(), "Over time": _over_time(), "Server": _server()}
+    rows: Rows = {"In the chosen range": _window(), "Over time": _over_time(), "Server": _server()}
     description = "Production traffic. Gate and eval calls are never counted here."
     return board("overview", "Service overview", description, "6h", traffic_variables(), rows)
 

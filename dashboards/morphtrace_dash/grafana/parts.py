@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, timeseries
+from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as model
 
 Panel = TypeVar("Panel", stat.Panel, timeseries.Panel)
 Queries = Mapping[str, str]  # by legend
+Link = Builder[model.DashboardLink]
+Rows = Mapping[str, Sequence[stat.Panel | timeseries.Panel]]  # by heading
 
 SITE = "${morphtrace_url:raw}"
 _SOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
@@ -21,7 +24,7 @@ def board(
     description: str,
     since: str,
     variables: Sequence[dashboard.QueryVariable],
-    rows: Mapping[str, Sequence[stat.Panel | timeseries.Panel]],
+    rows: Rows,
 ) -> dashboard.Dashboard:
     others = _link("morphtrace").type(model.DashboardLinkType.DASHBOARDS)
     built = (
@@ -71,14 +74,14 @@ def variable(label: str, series: str, *, many: bool = True) -> dashboard.QueryVa
     return built
 
 
-def traces_link(*labels: str, extra: str = "") -> dashboard.DashboardLink:
+def traces_link(*labels: str, extra: str = "") -> Link:
     """The requests of the time picker's range that have these labels of the clicked series."""
     window = "since=${__from:date:iso}&until=${__to:date:iso}"
     named = "".join(f"&{name}=${{__field.labels.{name}:percentencode}}" for name in labels)
     return link("Open these requests", f"/traces?{window}{named}{extra}")
 
 
-def link(title: str, path: str) -> dashboard.DashboardLink:
+def link(title: str, path: str) -> Link:
     return _link(title).url(SITE + path).target_blank(True)
 
 
@@ -142,12 +145,6 @@ def chart(
         .mode(styles.TooltipDisplayMode.MULTI)
         .sort(styles.SortOrder.DESCENDING)
     )
-
-
-def dashed(panel: timeseries.Panel, legends: str) -> timeseries.Panel:
-    """Draw bounds and limits, the series whose legend matches, with a dashed line."""
-    style = model.DynamicConfigValue("custom.lineStyle", {"fill": "dash", "dash": [6, 6]})
-    return panel.override_by_regexp(legends, [style])
 
 
 def stacked(panel: timeseries.Panel) -> timeseries.Panel:

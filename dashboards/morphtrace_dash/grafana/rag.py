@@ -2,7 +2,7 @@
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
-from morphtrace_dash.grafana.parts import board, chart, figure, stacked, traces_link
+from morphtrace_dash.grafana.parts import Rows, board, chart, figure, stacked, traces_link
 from morphtrace_dash.grafana.promql import Figures, in_window, per_second
 from morphtrace_dash.grafana.traffic import TRAFFIC, traffic_variables
 from morphtrace_store.queries.tallies import STAGES
@@ -56,5 +56,5 @@ def dashboard() -> Dashboard:
         chart("No context over time", no_context, "percentunit", failing).data_links(unanswered),
     ]
     description = "Retrieval, rerank and generation in production traffic."
-    rows = {"In the chosen range": means, "Over time": over_time}
+    rows: Rows = {"In the chosen range": means, "Over time": over_time}
     return board("rag", "RAG stages", description, "6h", traffic_variables(), rows)

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders import stat, timeseries
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
-from morphtrace_dash.grafana.parts import board, chart, dashed, figure, link, variable, word
+from morphtrace_dash.grafana.parts import board, chart, figure, link, variable, word
 from morphtrace_dash.grafana.promql import Series
 
 _RUNS = Series("morphtrace_", 'suite=~"$suite", target=~"$target", source=~"$source"')
@@ -70,7 +70,7 @@ def _over_time() -> list[timeseries.Panel]:
     }
     text = "With its interval and the lowest limit. Scheduled runs: a line a prompt version."
     return [
-        dashed(chart("Net AVS over time", text, "percentunit", net, 24), ".* (low|high)|limit"),
+        chart("Net AVS over time", text, "percentunit", net, 24),
         chart(
             "AVS by operator",
             "Which kind of noise flips answers: the worst of the chosen runs.",

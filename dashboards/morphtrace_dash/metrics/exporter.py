@@ -24,7 +24,12 @@ from morphtrace_store.queries.tallies import StoreMark
 _TICK_SECONDS = 0.4
 # A trace that waits for its root comes of age with no write to announce it.
 _RECOUNT_SECONDS = 30
-_UNWATCHED_SECONDS = 60
+# Each look makes the store settle its new spans, which is cheaper in bulk.
+_STREAM_SECONDS = 3
+_UNWATCHED_STREAM_SECONDS = 60
+# On a store this small, work is brief: once the writes pause, none of it has to wait.
+_FEW_REQUESTS = 100_000
+_PAUSE_SECONDS = 0.7
 
 
 class Part(Protocol):
@@ -42,13 +47,12 @@ class Exporter:
         self._parts = _parts(store, settings, ab) if settings.from_store else {}
         self._texts = {name: render(part.families()) for name, part in self._parts.items()}
         self._stop = threading.Event()
-        self._mark: list[int] | None = None
+        self._mark: dict[str, int] = {}
+        self._changed_at: float | None = None  # until the pause that follows
         self._scraped = False
-        share = settings.refresh_share / (len(self._parts) + 1)
-        self._watcher = Job("changes", self._look_for_changes, share, self._stop)
-        self._jobs = {
-            name: Job(name, partial(self._refresh, name), share, self._stop) for name in self._parts
-        }
+        self._watcher = Job("changes", self._look_for_changes, settings.refresh_share)
+        share = settings.refresh_share / max(len(self._parts), 1)
+        self._jobs = {name: Job(name, partial(self._refresh, name), share) for name in self._parts}
 
     def scrape(self, *, open_metrics: bool) -> bytes:
         self._scraped = True
@@ -60,18 +64,22 @@ class Exporter:
 
     @contextmanager
     def refreshing(self) -> Iterator[None]:
+        if not self._parts:
+            yield
+            return
         clock = threading.Thread(target=self._tick, name="metrics clock", daemon=True)
-        threads = [clock, *(job.thread for job in self._all_jobs())] if self._parts else []
-        for thread in threads:
-            thread.start()
+        clock.start()
+        for job in self._all_jobs():
+            job.thread.start()
         try:
             yield
         finally:
             self._stop.set()
+            clock.join()
             for job in self._all_jobs():
-                job.wake()
-            for thread in threads:
-                thread.join()
+                job.stop()
+            for job in self._all_jobs():
+                job.thread.join()
 
     def _all_jobs(self) -> list[Job]:
         return [self._watcher, *self._jobs.values()] if self._parts else []
@@ -82,11 +90,17 @@ class Exporter:
         looked = recounted = time.monotonic()
         while not self._stop.wait(_TICK_SECONDS):
             now = time.monotonic()
-            busy, writes = writes != self._health.writes, self._health.writes
-            # Until someone scrapes, a stream of spans is left to be settled in bulk.
-            if busy and not self._scraped and now - looked < _UNWATCHED_SECONDS:
+            busy = writes != self._health.writes or self._health.queued_bytes > 0
+            writes = self._health.writes
+            patience = _STREAM_SECONDS if self._scraped else _UNWATCHED_STREAM_SECONDS
+            if busy and now - looked < patience:
+                if not self._scraped:
+                    for job in self._all_jobs():
+                        job.hold()
                 continue
             looked = now
+            for job in self._all_jobs():
+                job.release()
             self._watcher.wake()
             if now - recounted >= _RECOUNT_SECONDS:
                 recounted = now
@@ -95,9 +109,14 @@ class Exporter:
     def _look_for_changes(self) -> None:
         mark = self._store.ask(StoreMark())
         if mark != self._mark:
-            self._mark = mark
+            self._mark, self._changed_at = mark, time.monotonic()
             for job in self._jobs.values():
                 job.wake()
+        elif self._changed_at and time.monotonic() - self._changed_at >= _PAUSE_SECONDS:
+            self._changed_at = None
+            if mark["requests"] < _FEW_REQUESTS:
+                for job in self._jobs.values():
+                    job.hurry()
 
     def _refresh(self, name: str) -> None:
         part = self._parts[name]

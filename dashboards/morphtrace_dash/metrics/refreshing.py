@@ -23,7 +23,8 @@ class Allowance:
 
     def spend(self, began: float, ended: float) -> float:
         """Return how long to rest after this work."""
-        saved = min(self._seconds + (began - self._at) * self._share, _BURST_SECONDS)
+        # A rest that was cut short leaves no debt.
+        saved = min(max(self._seconds + (began - self._at) * self._share, 0), _BURST_SECONDS)
         self._seconds, self._at = saved - (ended - began) * (1 - self._share), ended
         return max(-self._seconds / self._share, 0)
 
@@ -31,9 +32,7 @@ class Allowance:
 class Job:
     """A thread that does its work after each `wake`, within its allowance."""
 
-    def __init__(
-        self, name: str, work: Callable[[], None], share: float, stop: threading.Event
-    ) -> None:
+    def __init__(self, name: str, work: Callable[[], None], share: float) -> None:
         self.name = name
         self.failures = 0
         self.seconds = 0.0
@@ -41,15 +40,35 @@ class Job:
         self.thread = threading.Thread(target=self._run, name=f"metrics {name}", daemon=True)
         self._work = work
         self._allowance = Allowance(share, time.monotonic())
-        self._stop = stop
+        self._stopped = False
         self._woken = threading.Event()
+        self._hurried = threading.Event()
+        self._released = threading.Event()
+        self._released.set()
+
+    def hold(self) -> None:
+        """Start no work until `release`."""
+        self._released.clear()
+
+    def release(self) -> None:
+        self._released.set()
 
     def wake(self) -> None:
         self.behind_since = self.behind_since or time.time()
         self._woken.set()
 
+    def hurry(self) -> None:
+        """End a rest that holds up work."""
+        if self._woken.is_set():
+            self._hurried.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        for event in (self._woken, self._hurried, self._released):
+            event.set()
+
     def _run(self) -> None:
-        while self._woken.wait() and not self._stop.is_set():
+        while self._woken.wait() and self._released.wait() and not self._stopped:
             self._woken.clear()
             began, began_at = time.monotonic(), time.time()
             done = self._attempt()
@@ -62,8 +81,10 @@ class Job:
                 self.failures += 1
                 self._woken.set()
                 rest = max(rest, _RETRY_SECONDS)
-            if self._stop.wait(rest):
+            if self._stopped:
                 return
+            self._hurried.wait(rest)
+            self._hurried.clear()
 
     def _attempt(self) -> bool:
         try:

@@ -37,5 +37,6 @@ class MetricsSettings(BaseModel):
         default=0.1,
         gt=0,
         le=1,
-        description="The share of time that keeping the series fresh may take, in the long run.",
+        description="The share of time that refreshing the series may take in the long run, on a "
+        "large or a busy store.",
     )

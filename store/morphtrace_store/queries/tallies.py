@@ -45,12 +45,13 @@ _READY = "(complete OR first_ns < {ready_ns:UInt64})"
 class StoreMark:
     """Numbers that differ after any write or deletion. It reads next to nothing."""
 
-    def run(self, database: Database) -> list[int]:
+    def run(self, database: Database) -> dict[str, int]:
         sql = """
-            SELECT count() AS n FROM requests UNION ALL SELECT count() FROM notes
-            UNION ALL SELECT sum(rows) FROM settled
+            SELECT 'requests' AS name, count() AS n FROM requests
+            UNION ALL SELECT 'notes', count() FROM notes
+            UNION ALL SELECT 'settled', sum(rows) FROM settled
         """
-        return sorted(row["n"] for row in database.rows(sql, {}))
+        return {row["name"]: row["n"] for row in database.rows(sql, {})}
 
 
 @dataclass(frozen=True, slots=True)

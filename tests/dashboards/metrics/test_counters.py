@@ -1,5 +1,6 @@
 """Counters through restarts, resends, deletion, late spans, floods and several receivers."""
 
+import threading
 import time
 from collections import Counter
 
@@ -9,13 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphtrace import schema
+from morphtrace.errors import UnavailableError
 from morphtrace.otlp import encode_spans
 from morphtrace.redaction import Redactor
 from morphtrace_app.server.app import create_app
 from morphtrace_app.server.settings import ServerSettings
 from morphtrace_dash.metrics.counting import FeedbackCounters, RequestCounters
 from morphtrace_dash.metrics.ledger import Cell, Ledger, net_gains
-from morphtrace_dash.metrics.refreshing import Allowance
+from morphtrace_dash.metrics.refreshing import Allowance, Job
 from morphtrace_dash.metrics.settings import MetricsSettings
 from morphtrace_dash.metrics.text import render
 from morphtrace_store.connect import open_store
@@ -161,6 +163,27 @@ def test_work_rests_only_once_its_savings_are_spent():
         now += 1 + rests[-1]
     assert rests[:4] == [0, 0, 0, 0]
     assert 1000 / now == pytest.approx(0.02, rel=0.01)
+
+
+def test_a_job_outlives_a_fault_and_is_behind_until_it_succeeds(caplog):
+    database_is_up = threading.Event()
+
+    def work():
+        if not database_is_up.is_set():
+            raise UnavailableError("The database is down.")
+
+    def reached(failures, behind):
+        assert (job.failures, job.behind_since is not None) == (failures, behind)
+
+    job = Job("requests", work, 1)
+    job.thread.start()
+    job.wake()
+    eventually(lambda: reached(1, True))
+    database_is_up.set()
+    eventually(lambda: job.hurry() or reached(1, False))
+    job.stop()
+    job.thread.join()
+    assert "The database is down." in caplog.text
 
 
 def test_the_first_scrape_after_a_kill_shows_no_counter_lower(tmp_path, monkeypatch):

@@ -23,6 +23,8 @@ def faults(checker, document):
     return [f"{error.json_path}: {error.message[:200]}" for error in checker.iter_errors(document)]
 
 
+# The classic model is the one that every supported Grafana provisions from files.
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 def test_the_shipped_json_is_what_the_code_builds():
     shipped = {path.name: path.read_text() for path in (DEPLOY / "grafana/dashboards").iterdir()}
     assert shipped == documents(), "run python -m morphtrace_dash.grafana deploy/grafana/dashboards"
