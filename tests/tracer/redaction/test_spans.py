@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from morphtrace import schema
 from morphtrace.errors import MorphtraceError
+from morphtrace.providers.parts import reply_attributes, text_part
 from morphtrace.records import SpanData, SpanEvent
 from morphtrace.redaction import PLACEHOLDER, Redactor, fill_placeholders
 
@@ -263,3 +265,37 @@ def test_the_receivers_pass_changes_nothing():
     again = copy.deepcopy(span)
     Redactor(key="the receiver's").span(again)
     assert again == span
+
+
+@pytest.mark.parametrize("reason", [None, "length"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("请联系lin@exa", "请联系<EMAIL>"),
+        ("Write to\nlin.wei@", "Write to\n<EMAIL>"),
+        ("请用138 0013 80", "请用<PHONE_CN>"),
+        ("It was 4111 1111 1111 11", "It was <CARD>"),
+        ("It was 411111111111", "It was <CARD>"),
+        ("Your order 4111111111", "Your order 4111111111"),
+        ("It came on 2024-01-05", "It came on 2024-01-05"),
+        ("It is SF13800138", "It is SF13800138"),
+    ],
+)
+def test_a_reply_that_is_cut_off_in_a_value_keeps_no_part_of_it(text, expected, reason):
+    attributes = reply_attributes({}, [([text_part(text)], reason)] * 2, {})
+    once = redacted(attributes).attributes
+    messages = json.loads(once[schema.OUTPUT_MESSAGES])
+    assert [kinds(message["parts"][0]["content"]) for message in messages] == [expected] * 2
+    assert redacted(dict(once)).attributes == once
+
+
+@pytest.mark.parametrize("encode", [lambda text: repr(text.encode()), quote])
+@pytest.mark.parametrize("text", ["请拨或13800138000谢谢", "dial 13800138000"])
+def test_a_number_is_found_in_quoted_bytes_and_in_a_url(encode, text):
+    assert kinds(Redactor().value(encode(text), TRACE)) == encode(text).replace(
+        "13800138000", "<PHONE_CN>"
+    )
+
+
+def test_a_password_in_a_url_is_found_whole_with_its_escapes():
+    assert kinds(Redactor().value("db://ann:open%20sesame@host", TRACE)) == "db://ann:<SECRET>@host"

@@ -13,6 +13,7 @@ from morphtrace import schema
 from morphtrace.records import SpanData
 from morphtrace.redaction.fields import Role, role_of
 from morphtrace.redaction.findings import Detector
+from morphtrace.redaction.fragments import without_fragments
 from morphtrace.redaction.memory import CleanTexts
 from morphtrace.redaction.placeholders import PSEUDONYM, Tagger
 from morphtrace.redaction.text import TextRedactor
@@ -134,7 +135,10 @@ class Redactor:
             is_label = name.startswith(("gen_ai.", "morphtrace.", "feature_flag.", "error."))
             return self._walk(self._names if is_label else self._text, value, name, trace_id)
         if self._content or isinstance(value, int):
-            return self._walk(self._text, value, name, trace_id)
+            value = self._walk(self._text, value, name, trace_id)
+            if name == schema.OUTPUT_MESSAGES and isinstance(value, str):
+                return without_fragments(value, self._tagger, trace_id)
+            return value
         if name == schema.DOCUMENTS:
             return self._names.redact(_ids_and_scores(value), name, trace_id)
         return None

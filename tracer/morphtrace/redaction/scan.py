@@ -29,7 +29,9 @@ _LONG_WORD = b"w" * credentials.SHORTEST_KEY
 _FULL_WIDTH = dict(zip("０１２３４５６７８９＠＋－．（）：Ｘ", "0123456789@+-.():X", strict=True))
 _TYPOGRAPHIC = dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\u2010\u2011\u2013", "-")
 _LOOKALIKES = tuple((_FULL_WIDTH | _TYPOGRAPHIC).items())
-_ESCAPE = re.compile(r"\\(?:[nrtbf]|u[0-9a-fA-F]{4})")
+_ESCAPE = re.compile(r"\\(?:[nrtbf]|u[0-9a-fA-F]{4}|x[0-9a-f]{2})")
+# A Chinese character or a space in a URL, whose last digits would run into a number after it.
+_URL_ESCAPE = re.compile(r"%(?:[Ee]\w(?:%[89ABab]\w){2}|20)")
 
 
 def plain_form(text: str) -> str:
@@ -40,6 +42,8 @@ def plain_form(text: str) -> str:
                 text = text.replace(lookalike, plain)
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: "\n" * len(escape[0]), text)
+    if "%" in text:
+        text = _URL_ESCAPE.sub(lambda escape: "%" * len(escape[0]), text)
     return text
 
 
