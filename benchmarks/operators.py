@@ -27,6 +27,11 @@ ENGLISH_JOINT = re.compile(
 ENGLISH_VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|did|can|will|would|became|\w{3,}ed)\b"
 )
+# A phrase with a verb in it, or a word that the dictionary tags as one, is not yet a clause.
+CHINESE_PHRASE = re.compile(
+    r"^(?:根?据|例如|对于|作为|除了|与|到|截至|直[到至]|[从自]).*，|^在.*(?<![时后前])，"
+    r"|，(?:包括|比如|例如|即|以及|特别是|尤其是)"
+)
 
 
 def read(data, name):
@@ -91,7 +96,10 @@ def coverage(data):
                 unseen += [text for text in held_out(texts) if has_two_clauses(text, language)]
         share = totals["syntactic"] / totals["texts"]
         print(f"{language}, all sets ({totals['texts']}): syntactic {share:.1%}")
-        for part, texts in (("all", two_clauses), ("second half", unseen)):
+        groups = {"all": two_clauses, "second half": unseen}
+        if language == "zh":
+            groups["second half, no phrases"] = [t for t in unseen if not CHINESE_PHRASE.search(t)]
+        for part, texts in groups.items():
             moved = sum(map(bool, deal_all(texts, operators=("reorder", "voice"), count=1)))
             print(f"{language}, two clauses, {part} ({len(texts)}): {moved / len(texts):.1%}")
 

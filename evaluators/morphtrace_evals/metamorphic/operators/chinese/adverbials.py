@@ -36,8 +36,8 @@ _DATING = rf"[于在] ?({DATE}) ?(?![ 的至到和与及、前后之以间期初
 _ADVERB = "目前|现在|如今|后来|最初|起初|随后|最终|当时|近期|最近|通常|有时|此后|同年|次年"
 _LINK = "但是|但|而且|而|不过|因为|因此|所以|然后"
 _DATED = "成立|出生|建立|创立|创建|创办|建成|建造|发行|出版|发布|发表|开始|结束|逝世|诞生|发生|举行"
-_NOT_IN_PLACE = r"[并是在于为和与了]|[之以][前后]|期间|\d ?[年月岁]"
-_PLACE = rf"((?:(?!{_NOT_IN_PLACE}).){{2,30}}(?<![时后前中下上里间]))"
+_NOT_IN_PLACE = r"[并是在于为和与了过着]|[之以][前后]|期间|\d ?[年月岁]"
+_PLACE = rf"((?:(?!{_NOT_IN_PLACE}).){{2,30}}(?<![时后前中下上里间的式]))"
 # Each pair is one phrase before its verb and behind it. Both end the clause.
 _ROUND_THE_VERB = [
     (re.compile(f"{pattern} ?$"), template)
@@ -177,7 +177,9 @@ def round_the_subject(sentence: str) -> Iterator[str]:
         if not clause or re.match("[最每所有任许很大几一两三四五六七八九十半]", clause.subject):
             continue
         subject = clause.subject.strip()
-        if adverb and (PRONOUN.fullmatch(subject) or not re.match("[在于]", clause.predicate)):
+        # In 最终获批的方案, the adverb belongs to the subject.
+        is_bare = "的" not in subject and not re.match("[在于]", clause.predicate)
+        if adverb and (PRONOUN.fullmatch(subject) or is_bare):
             moved = subject + adverb + clause.predicate
         elif not adverb and (found := re.match(f"(?:{_ADVERB})(?![的候])", clause.predicate)):
             predicate = clause.predicate[found.end() :]

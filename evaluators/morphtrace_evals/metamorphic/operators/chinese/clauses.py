@@ -109,7 +109,7 @@ def clause_of(clause: str) -> Clause | None:
             goes_on = re.match(r"[^了是在于]{1,4}的|[和与及跟]", rest)
             return None if goes_on or _is_relative(rest) else Clause(pronoun[0], rest)
     found = _named_subject(clause) or _tagged_subject(clause) or _long_subject(clause)
-    if found is None or _is_relative(found.predicate) or found.subject.endswith("·"):
+    if found is None or _is_relative(found.predicate) or found.subject.endswith(("·", "、")):
         return None
     if adverb := _STRAY_ADVERB.search(found.subject, 2):
         return Clause(clause[: adverb.start()], clause[adverb.start() :])

@@ -132,7 +132,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"
     if _STEP.match(before) and link not in ("也", "还", "同时") and not re.match("是|以|曾", after):
         return f"{before}之后{comma}{subject}{after}"
-    if link in ("随后", "然后", "之后") and not re.match("[是有曾已最]", before):
+    if link in ("随后", "然后", "之后") and not re.match("[是有曾已最]|后来|随后", before):
         return f"{before}之后{comma}{subject}{after}"
     is_plain = (
         not _NEGATED.search(after)

@@ -17,6 +17,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     persons_in,
     split_opening,
 )
+from morphtrace_evals.metamorphic.operators.english.dates import tells_one_event
 from morphtrace_evals.metamorphic.operators.english.lexicon import AUXILIARIES, SUBJECTS
 
 _SEQUENCE = "later|subsequently|eventually|finally|ultimately|therefore|thus|consequently"
@@ -47,7 +48,7 @@ _PERSON = re.compile(
     r"|author|director|editor|president|chairman|architect|coach|manager|founder|winner|successor)"
     r"(?: |$)"
 )
-_OCCASION = re.compile(rf"(.+?) ({DATE})( ?, when [^,]+)")
+_OCCASION = re.compile(rf"(.+?) ({DATE})((?: ?,)? when [^,]+)")
 
 
 def move_adverb(sentence: str) -> Iterator[str]:
@@ -68,6 +69,8 @@ def _adverb_first(part: str, comma: str) -> Iterator[str]:
     if not clause or not (found := _AFTER_SUBJECT.fullmatch(clause.predicate)):
         return
     auxiliary, adverb, rest = found.groups("")
+    if " what " in part or " how " in part:
+        return
     # In front, "originally" or "usually" would also cover a second verb.
     if (adverb in _SEQUENCE or is_single(part)) and not is_scoped(part):
         pause = " " if adverb == "now" else comma
@@ -131,8 +134,8 @@ def occasion_first(sentence: str) -> Iterator[str]:
     if " when " not in sentence or not (found := _OCCASION.fullmatch(sentence)):
         return
     main, date, occasion = found.groups()
-    is_one_event = re.fullmatch(rf".+ {_VERB}", main) and clause_of(main) and is_single(main)
-    if is_one_event and not is_scoped(main) and not persons_in(occasion):
+    is_one_event = (clause := clause_of(main)) and tells_one_event(clause.predicate)
+    if is_one_event and not is_scoped(main) and not persons_in(occasion) - persons_in(main[:5]):
         yield opened_like(sentence, f"{date}{occasion}{comma_of(sentence)}{lowered(main)}")
 
 

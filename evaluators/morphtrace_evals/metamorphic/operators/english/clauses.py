@@ -62,7 +62,7 @@ _EMBEDDING = word_set("""
     that whether say says said think thinks thought believe believes believed know knows knew tell
     told ask asked wonder wondering see check sure claim claimed argue argued argues stated suggest
     suggested suggests remind remember notify decide explain understand idea mind care happens
-    happen means mean seems like""")
+    happen means mean seems like hear heard guess suppose""")
 
 
 class Clause(NamedTuple):
@@ -290,7 +290,8 @@ def _is_plain(word: str) -> bool:
         and word not in PREPOSITIONS
         and word not in AUXILIARIES
         and not word.endswith(("ly", "ing", "ed"))
-        and word not in word_set("online today yesterday tomorrow twice last next early asap")
+        and word
+        not in word_set("online today yesterday tomorrow twice last next early earlier asap")
     )
 
 

@@ -48,6 +48,9 @@ def swap_coordinated(sentence: str) -> Iterator[str]:
         first = clause_of(left)
         if first is None or not is_balanced(right):
             continue
+        # "I need a card, but I am away" names an obstacle, and is odd the other way round.
+        if joint[2] == "but" and first.verb in ("need", "want", "attempted"):
+            return
         second = clause_of(right)
         if is_predicate(right):
             rewritten = _shared_subject(first, joint, right, comma)
@@ -169,6 +172,7 @@ def _as_opening(first: Clause, right: str, *, concedes: bool) -> str | None:
     done = as_participle(verb)
     years = [re.findall(r"\b\d{4}\b", part) for part in (first.predicate, right)]
     is_in_order = not all(years) or max(years[0]) < min(years[1])
+    is_in_order = is_in_order and not right.startswith(("was a", "was the", "were "))
     if done is None or not is_in_order or {"previously", "earlier", "had"} & stems_of(right):
         return None
     return f"despite having {done} {after}" if concedes else f"having {done} {after}"

@@ -75,14 +75,18 @@ def date_to_end(sentence: str) -> Iterator[str]:
         if found := _OPENING_DATE.fullmatch(sentence, start, end):
             date, main = found[1][0].lower() + found[1][1:], found[2]
             clause = clause_of(main)
-            dated = f"{clause.predicate} {date}" if clause else ""
-            if (date, dated[: -len(date) - 1]) in _without_date(dated) and ", " not in main:
+            if clause and tells_one_event(clause.predicate) and ", " not in main:
                 yield opened_like(sentence, f"{sentence[:start]}{main} {date}{sentence[end:]}")
 
 
 def _borrows_auxiliary(clause: Clause, tail: str) -> bool:
     """In "was proved in 1962 and sequenced in 1986", the two dates stand in step."""
     return clause.verb in ("was", "were") and re.match(r"[ ,]*and ", tail) is not None
+
+
+def tells_one_event(predicate: str) -> bool:
+    """Tell whether a date behind this predicate could only be that of its verb."""
+    return any(rest == predicate for _, rest in _without_date(f"{predicate} in 2000"))
 
 
 def _without_date(predicate: str) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     embeds,
     has_year,
     is_predicate,
+    is_simple,
     is_single,
     lowered,
     opened_like,
@@ -20,13 +21,21 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     stems_of,
     words_of,
 )
+from morphtrace_evals.metamorphic.operators.english.lexicon import (
+    AUXILIARIES,
+    DETERMINERS,
+    QUESTION_WORDS,
+    SUBJECTS,
+)
 from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_map
 
 _JOINT = re.compile(r"(?: ?,)? (but|yet|whereas) | ?, (so|therefore|while) ")
 _AS_OPENING = word_map("but:although yet:although so:because therefore:because")
-_CONCESSION = re.compile("(?:Although|Though|Even though) ", re.IGNORECASE)
+_OPENING = re.compile("(?:although|though|even though|whereas|because) ", re.IGNORECASE)
+_LINK = re.compile("(?:However|Thus|Moreover|Furthermore|In addition|For example) ?, ")
+_RELATIVES = QUESTION_WORDS | SUBJECTS | {"that"}
 _COMMA = re.compile(" ?, ")
 # With these, "but" excuses, corrects or says what prevented something: it concedes nothing.
 _NO_CONCESSION = re.compile(
@@ -46,26 +55,31 @@ def swap_contrasted(sentence: str) -> Iterator[str]:
 
 def move_joint(sentence: str) -> Iterator[str]:
     """I paid, but it failed ↔ Although I paid, it failed. No pronoun passes its noun."""
-    if concession := _CONCESSION.match(sentence):
-        yield from _with_but(sentence, sentence[concession.end() :])
-    elif joint := _only_joint(sentence):
-        word = joint[1] or joint[2]
-        left, right = sentence[: joint.start()], sentence[joint.end() :]
-        opening, first = split_opening(left)
-        clause = clause_of(first)
-        if has_year(opening):
-            opening, first = "", left
-        if clause is None or _NO_CONCESSION.search(left.lower()):
+    link = found[0] if (found := _LINK.match(sentence)) else ""
+    rest = sentence[len(link) :]
+    yield from (link + new for rule in (_to_front, _to_middle) for new in rule(rest))
+
+
+def _to_front(sentence: str) -> Iterator[str]:
+    if not (joint := _only_joint(sentence)):
+        return
+    word = joint[1] or joint[2]
+    left, right = sentence[: joint.start()], sentence[joint.end() :]
+    opening, first = split_opening(left)
+    clause = clause_of(first)
+    if has_year(opening):
+        opening, first = "", left
+    if not _is_statement(left) or _NO_CONCESSION.search(left.lower()):
+        return
+    if clause and is_predicate(right) and clause.subject.lower() in ("he", "she", "it", "they"):
+        if not _has_own_tense(right, clause.predicate) or not is_simple(left):
             return
-        if is_predicate(right) and clause.subject.lower() in ("he", "she", "it", "they"):
-            if "," not in joint[0] or not _has_own_tense(right, clause.predicate):
-                return
-            right = f"{clause.subject.lower()} {right}"
-        # "so I can pay" gives a purpose.
-        is_purpose = word == "so" and {"can", "could", "can't", "won't"} & set(words_of(right))
-        if _is_statement(right) and not is_purpose:
-            turned = f"{_AS_OPENING.get(word, word)} {lowered(first)}{comma_of(sentence)}{right}"
-            yield opened_like(sentence, opening + turned)
+        right = f"{clause.subject.lower()} {right}"
+    # "so I can pay" gives a purpose.
+    is_purpose = word == "so" and {"can", "could", "can't", "won't"} & set(words_of(right))
+    if _is_statement(right) and not is_purpose:
+        turned = f"{_AS_OPENING.get(word, word)} {lowered(first)}{comma_of(sentence)}{right}"
+        yield opened_like(sentence, opening + turned)
 
 
 def _has_own_tense(predicate: str, first: str) -> bool:
@@ -82,17 +96,30 @@ def _only_joint(sentence: str) -> re.Match[str] | None:
     is_whole = is_balanced(left) and SUBORDINATORS.isdisjoint(set(words_of(left)) - {"after"})
     if left.endswith(" and") or runs_on(left) or sentence.startswith("then ", joints[0].end()):
         return None
-    is_reported = embeds(left) and "," not in joints[0][0]
-    return joints[0] if is_whole and not is_reported and " that " not in left else None
+    # After "she said that…", the second clause may still be what she said.
+    is_reported = embeds(left.replace(" that ", " ")) and (
+        " that " in left or "," not in joints[0][0]
+    )
+    return joints[0] if is_whole and not is_reported else None
 
 
 def _is_statement(part: str) -> bool:
-    return clause_of(split_opening(part)[1]) is not None and not is_question(part)
+    """Nothing here is cut at the subject, so it is enough to see that there is one."""
+    main = split_opening(part)[1]
+    if is_question(part) or not is_balanced(part):
+        return False
+    words = words_of(main)
+    verb = next((at for at, word in enumerate(words) if word in AUXILIARIES), 0)
+    opens_subject = verb and words[0] in DETERMINERS and _RELATIVES.isdisjoint(words[:verb])
+    return bool(opens_subject) or clause_of(main) is not None
 
 
-def _with_but(sentence: str, rest: str) -> Iterator[str]:
-    cuts = [comma for comma in _COMMA.finditer(rest) if _is_statement(rest[comma.end() :])]
-    if cuts and not _JOINT.search(rest):
-        left, right = rest[: cuts[0].start()], rest[cuts[0].end() :]
-        if clause_of(left) and is_single(left) and "," not in left:
-            yield opened_like(sentence, f"{left}{cuts[0][0]}but {right}")
+def _to_middle(sentence: str) -> Iterator[str]:
+    if not (opening := _OPENING.match(sentence)) or _JOINT.search(sentence):
+        return
+    rest = sentence[opening.end() :]
+    if cut := next((c for c in _COMMA.finditer(rest) if _is_statement(rest[c.end() :])), None):
+        left, right = rest[: cut.start()], rest[cut.end() :]
+        if _is_statement(left) and is_single(left) and "," not in left:
+            joint = "so" if opening[0].lower() == "because " else "but"
+            yield opened_like(sentence, f"{left}{cut[0]}{joint} {right}")

@@ -59,7 +59,8 @@ _CONTRASTS = ("although", "though", "even", "while", "whereas", "because", "sinc
 _SETTINGS = SUBORDINATORS | word_set("in on at during from following despite according due as by")
 _BINDS_THE_CLAUSE = (PREPOSITIONS | CONJUNCTIONS) - {"up", "out", "through"} | word_set("""
     only even just especially mainly partly largely shortly soon right immediately long ever not
-    is was are were be time day days week weeks month months year years hours minutes period""")
+    is was are were be time day days week weeks month months year years hours minutes period
+    find learn show called primarily mostly simply""")
 _COMMA = re.compile(" ?, ")
 _LINK = re.compile(
     r"(?:However|Also|For example|For instance|In fact|Hi|Hello|Hey|Sorry) ?, (?=\S)"
