@@ -48,10 +48,15 @@ def named_values(values: Any) -> dict[str, Any]:
             raise RowFault(f'two columns are called "{key}"', "Rename one")
         named[key] = value
     if parts := [name for name in named if name[:9].lower() == "expected."]:
-        fields = {name[9:]: _structured(named.pop(name)) for name in parts}
+        fields = {_field_name(name): _structured(named.pop(name)) for name in parts}
         if named.get("expected") is None:
             named["expected"] = {k: v for k, v in fields.items() if v is not None} or None
     return named
+
+
+def _field_name(column: str) -> str:
+    """A header in capitals or in title case says nothing of how the JSON spells the field."""
+    return column[9:].lower() if column.isupper() or column.istitle() else column[9:]
 
 
 def label_column(names: set[str]) -> str:

@@ -41,7 +41,7 @@ class Observed:
 
 def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Return each value that is set, under a name such as `target.parameters.temperature`."""
-    lines = {}
+    lines: dict[str, str] = {}
     for name, value in config.items():
         if isinstance(value, Mapping):
             lines |= flattened(value, f"{prefix}{name}.")

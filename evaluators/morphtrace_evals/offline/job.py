@@ -73,6 +73,7 @@ def make_job(
             "Evaluate the two apart, and use `morphtrace compare`."
         )
     cases = prepare_cases(without_findings(cases), targets, whole_app=run.whole_app)
+    _check_class_field(settings.class_field, cases)
     all_scorers = load_scorers([*settings.scorers, *scorers])
     settings = settings.model_copy(update={"k": cut_offs(settings)})
     check_limits(settings, all_scorers)
@@ -92,3 +93,11 @@ def make_job(
         all_scorers,
         failures_file,
     )
+
+
+def _check_class_field(field: str | None, cases: Sequence[Case]) -> None:
+    known = {name for case in cases if isinstance(case.expected, dict) for name in case.expected}
+    if field and known and field not in known and field.partition(".")[0] not in known:
+        raise MorphtraceError(
+            f'No case expects the class field "{field}". Use one of: {", ".join(sorted(known))}.'
+        )

@@ -28,6 +28,8 @@ _FORM_FAULTS = {
     "absent": "the output holds no JSON",
 }
 _LONGEST_PHRASE_WORDS = 5
+# As a sheet saves a number in much of Europe. With three digits it would be a thousand.
+_DECIMAL_COMMA = re.compile(r"\s*-?\d+,(?:\d{1,2}|\d{4,})\s*")
 _CLAUSE_END = re.compile(r"[,.;!?] |[，。；！？\n]")
 
 
@@ -158,6 +160,8 @@ class Matcher:
                 continue
             if isinstance(wanted, dict) and wanted:
                 yield from self._leaves(wanted, value, field)
+            elif isinstance(value, float | int) and _DECIMAL_COMMA.fullmatch(str(wanted)):
+                yield field, wanted.replace(",", "."), value
             else:
                 yield field, wanted, value
 

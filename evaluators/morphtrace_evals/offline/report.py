@@ -50,7 +50,9 @@ def eval_report(result: EvalResult) -> Report:
 def side_by_side_report(results: Sequence[EvalResult]) -> Report:
     names = in_order(list(dict.fromkeys(name for result in results for name in result.metrics)))
     targets = [result.target for result in results]
-    figures = [[name, *(_with_interval(result, name) for result in results)] for name in names]
+    figures: list[list[str | Cell]] = [
+        [name, *(_with_interval(result, name) for result in results)] for name in names
+    ]
     causes = [
         [title, *(count(result.causes.get(cause, 0)) for result in results)]
         for cause, title in CAUSE_TITLES.items()
@@ -81,7 +83,7 @@ def side_by_side_report(results: Sequence[EvalResult]) -> Report:
 def failures_table(items: Sequence[ScoredCase]) -> Table:
     """The causes take turns, so that the first rows show each of them."""
     seen: Counter[str] = Counter()
-    turns = []
+    turns: list[tuple[int, int, str, ScoredCase]] = []
     for item in items:
         if item.cause:
             seen[item.cause] += 1

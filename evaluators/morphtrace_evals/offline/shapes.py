@@ -40,8 +40,8 @@ class Shape:
                 raise DoesNotFit(f"{type(error).__name__}: {error}") from None
             return checked.model_dump(mode="json", by_alias=True)
         assert self._validator
-        for error in self._validator.iter_errors(value):
-            raise DoesNotFit(_at(error.absolute_path, error.message))
+        if misfit := next(self._validator.iter_errors(value), None):
+            raise DoesNotFit(_at(misfit.absolute_path, misfit.message))
         return value
 
     def labels(self, path: Path) -> set[str] | None:

@@ -168,6 +168,3 @@ def _warnings(
         yield "No case has an answer to check. Add `expected`, a schema or a scorer."
     if metrics.get("citation_coverage") == 0 and job.settings.citations and not errors:
         yield "No answer has a citation mark. If none should, add --no-citations."
-    field = job.settings.class_field
-    if field and "match_rate" in metrics and f"accuracy.{field}" not in metrics:
-        yield f'No case expects the class field "{field}".'

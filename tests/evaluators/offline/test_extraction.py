@@ -135,3 +135,10 @@ def test_users_own_scorers():
 def test_a_scorer_that_fails_is_an_error_and_no_score(scorer):
     result = evaluate(["a"], echo, scorers=[scorer])
     assert (result.errors, result.exit_code, result.causes) == (1, 3, {"infrastructure": 1})
+
+
+def test_a_sheet_with_capitals_and_decimal_commas_is_scored_as_a_clean_one():
+    Path("c.csv").write_text("INPUT;EXPECTED.AMOUNT;expected.orderId\nx;20,5;7\n")
+    assert evaluate("c.csv", lambda text: {"amount": 20.5, "orderId": 7}).metrics["match_rate"] == 1
+    with pytest.raises(MorphtraceError, match="Use one of: amount, orderId"):
+        evaluate("c.csv", echo, class_field="Amount")

@@ -9,15 +9,15 @@ from typing import Any
 
 from morphtrace.errors import InputError
 from morphtrace_evals.offline.review.answers import context_text
-from morphtrace_evals.offline.review.rubric import CRITERIA, OPTIONAL, Review, meanings
+from morphtrace_evals.offline.review.rubric import CRITERIA, OPTIONAL, RATINGS, Review, meanings
 from morphtrace_evals.offline.traced import Exchange
+from morphtrace_evals.outputs import parse_number
 from morphtrace_evals.tables import column_name, read_rows, write_rows
 
 _KEY = "trace_id"
 # Without it, a spreadsheet would read an id such as 1234e567... as a number.
 _ID_PREFIX = "trace-"
 _TRACE_ID = re.compile(rf"(?:{_ID_PREFIX})?([0-9a-f]{{32}})")
-_RATING = re.compile(r"([012])(?:[.,]0+)?")
 _NOT_RATED = ("", "n/a", "na", "-")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "x", "✓", "是", "有"), True)
 _FLAGS |= dict.fromkeys((*_NOT_RATED, "no", "n", "false", "0", "否", "无"), False)
@@ -63,7 +63,7 @@ def read_sheet(path: Path, reviewer: str | None) -> FilledSheet:
         except _Fault as fault:
             raise InputError(path, line, cause=fault.args[0], remedy=fault.args[1]) from None
         if review is None:
-            unrated += 1
+            unrated += _TRACE_ID.search(str(values).lower()) is not None
             continue
         earlier = lines.setdefault((review.trace_id, review.reviewer.casefold()), line)
         if earlier != line and reviews[earlier] != review:
@@ -84,14 +84,15 @@ def _review(values: Any, reviewer: str | None) -> Review | None:
     if not isinstance(values, Mapping):
         raise _Fault("the row is not an object", "Use a file that `review sheet` wrote")
     cells = {
-        column_name(name.partition("(")[0]): "" if value is None else str(value).strip()
+        column_name(re.split("[(（]", name)[0]): "" if value is None else str(value).strip()
         for name, value in values.items()
     }
     words = {name: unicodedata.normalize("NFKC", cell).lower() for name, cell in cells.items()}
     ratings = {}
     for name in CRITERIA:
-        if rating := _RATING.fullmatch(words.get(name, "")):
-            ratings[name] = int(rating[1])
+        rating = parse_number(words.get(name, "").replace(",", "."))
+        if rating and not rating.unit and rating.value in RATINGS:
+            ratings[name] = int(rating.value)
         elif words.get(name, "") not in _NOT_RATED:
             raise _Fault(f'{name} is "{cells[name][:40]}"', "Write 0, 1 or 2")
     if "risk" not in words and ratings:
