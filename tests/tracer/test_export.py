@@ -152,7 +152,7 @@ def test_a_proxy_carries_the_export(receiver, monkeypatch):
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", receiver.url)
-    monkeypatch.setattr("morphtrace.export.over_http._LOOPBACK", ())
+    monkeypatch.setattr("morphtrace.export.over_http.LOOPBACK", ())
     url = f"http://127.0.0.1:{free_port()}"
     assert send_spans([SpanData("ab" * 16, "cd" * 8, None, "a", 1, 2)], endpoint=url)
     assert receiver.requests[0][0] == f"{url}/v1/traces"
