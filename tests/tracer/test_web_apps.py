@@ -8,9 +8,12 @@ import httpx
 import pytest
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse, StreamingResponse
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
 
 import morphtrace
 from morphtrace.replay import baggage, replaying
+from tests.tracer.servers import spooled
 
 SECRET = "MORPHTRACE_REPLAY_SECRET"
 PROXIED = {"x-forwarded-for": "10.0.0.9"}
@@ -182,3 +185,18 @@ def test_with_a_secret_only_its_holder_may_mark_a_replay(serve, monkeypatch):
         passed_on = morphtrace.headers()
     assert [serve(headers | PROXIED) for headers in (mark(), passed_on)] == [REPLAY] * 2
     assert [serve(headers) for headers in (unsigned, foreign, edited)] == [REAL] * 3
+
+
+@pytest.mark.parametrize("dependency", [sync_request, async_request])
+def test_fastapis_own_spans_lose_no_request_and_take_no_strangers_mark(
+    undone, app, dependency, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(trace, "_TRACER_PROVIDER", TracerProvider(shutdown_on_exit=False))
+    morphtrace.init()
+    app.get("/", dependencies=[Depends(dependency)])(generate)
+    get(app, mark() | PROXIED)
+    morphtrace.flush()
+    found = {span["name"]: span["attributes"] for span in spooled(tmp_path)}
+    assert found["chat m"]["user.id"] == "u1"
+    assert "GET /" in found
+    assert "run-1" not in str(found)

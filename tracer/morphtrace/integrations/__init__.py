@@ -21,6 +21,7 @@ _INTEGRATIONS = {
     "qdrant_client": "qdrant",
     "openfeature.client": "openfeature",
     "starlette.applications": "starlette",
+    "fastapi.applications": "fastapi",
     "uvicorn.server": "uvicorn",
 }
 

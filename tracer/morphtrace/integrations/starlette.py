@@ -33,7 +33,7 @@ def _replay_context(connection: dict[str, Any]) -> Context | None:
     return continued(headers, context.get_current())
 
 
-def _around_app(call: Method) -> Method:
+def around_app(call: Method) -> Method:
     async def wrapper(app: Any, scope: dict[str, Any], receive: Any, send: Any) -> Any:
         if (replay := _replay_context(scope)) is None:
             return await call(app, scope, receive, send)
@@ -106,7 +106,7 @@ def _around_streaming(stream: Method) -> Method:
 
 
 def patch(applications: ModuleType) -> None:
-    wrap(applications.Starlette, "__call__", _around_app)
+    wrap(applications.Starlette, "__call__", around_app)
     wrap(import_module("anyio.to_thread"), "run_sync", _around_run_sync)
     response = import_module("starlette.responses").StreamingResponse
     wrap(response, "__init__", _around_new_stream)
