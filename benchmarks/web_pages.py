@@ -6,7 +6,7 @@
 The first time, it adds a trace of 2,000 spans, and a real gate and eval run of 20,000 cases each.
 Each page is then opened in Chromium, on a server that has not shown it before. "shown" is the time
 until its content is painted, "complete" until all that it loads afterwards is there too. The CPU
-columns are the server's: unlike the others, they hold on a busy machine.
+columns, unlike the others, hold on a busy machine.
 """
 
 import argparse
@@ -116,16 +116,21 @@ def cpu_ms(server: Server) -> float:
     return 1000 * sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
+def browser_cpu_ms() -> float:
+    processes = psutil.Process().children(recursive=True)
+    return 1000 * sum(sum(each.cpu_times()[:2]) for each in processes if "chrom" in each.name())
+
+
 def visit(page: Page, server: Server, address: str) -> str:
-    before, document = cpu_ms(server), []
-    page.once("domcontentloaded", lambda _: document.append(cpu_ms(server) - before))
+    server_before, browser_before, document = cpu_ms(server), browser_cpu_ms(), []
+    page.once("domcontentloaded", lambda _: document.append(cpu_ms(server) - server_before))
     response = page.goto(server.url + address)
     assert response is not None
     assert response.ok, f"{address}: {response.status}"
-    shown = page.evaluate(PAINTED)
-    page.wait_for_function("() => !document.querySelector('.waiting')", timeout=0)
-    figures = (shown, page.evaluate(PAINTED), document[0], cpu_ms(server) - before)
-    return "".join(f"{figure:>10,.0f}" for figure in figures)
+    shown, drawing = page.evaluate(PAINTED), browser_cpu_ms() - browser_before
+    page.wait_for_function("() => !document.querySelector('.waiting')", timeout=0, polling=50)
+    figures = (shown, document[0], drawing, page.evaluate(PAINTED), cpu_ms(server) - server_before)
+    return "".join(f"{figure:>12,.0f}" for figure in figures)
 
 
 def main() -> None:
@@ -143,7 +148,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page()
         page.goto(f"{server.url}/nothing")  # the browser's own start is not the page's
-        print(f"{'ms':<28}{'shown':>10}{'complete':>10}{'CPU shown':>10}{'CPU all':>10}")
+        columns = ("shown", "server CPU", "browser CPU", "complete", "server CPU")
+        print("ms".ljust(28) + "".join(name.rjust(12) for name in columns))
         for name, address in pages.items():
             print(f"{name:<28}{visit(page, server, address)}")
         page.goto(f"{server.url}/traces/{LONG_TRACE}")
@@ -151,9 +157,7 @@ def main() -> None:
         page.locator("[aria-current].llm").press("ArrowUp")
         page.wait_for_selector("#span .kind.rerank")
         took = page.evaluate(PAINTED) - began
-        print(
-            f"{'the next of its spans':<28}{took:>10,.0f}{'':>10}{cpu_ms(server) - before:>10,.0f}"
-        )
+        print(f"{'the next of its spans':<28}{took:>12,.0f}{cpu_ms(server) - before:>12,.0f}")
     print(f"load average {psutil.getloadavg()[0]:.1f}", file=sys.stderr)
 
 

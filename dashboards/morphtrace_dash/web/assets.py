@@ -34,7 +34,8 @@ def _contents() -> dict[str, str]:
 
     return {
         "site.css": stylesheet() + own("site.css") + own("trace.css") + own("review.css"),
-        "site.js": chart_script() + own("site.js"),
+        "site.js": own("site.js"),
+        "charts.js": chart_script(),
         "theme.js": own("theme.js"),
         "icon.svg": own("icon.svg"),
     }

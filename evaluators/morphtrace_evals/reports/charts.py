@@ -1,4 +1,4 @@
-"""Charts for HTML: a `Chart` as data for the script, and the script that draws it with uPlot."""
+"""Charts for HTML: a `Chart` as data for the script, and the script that draws it with Chart.js."""
 
 from functools import cache
 from importlib.metadata import distribution
@@ -7,6 +7,9 @@ from importlib.resources import files
 import orjson
 
 from morphtrace_evals.reports.model import Chart
+
+# The chartkick package ships Chart.js. Nothing else of it is used.
+_CHART_JS = "chartkick/django/static/chartkick/Chart.bundle.js"
 
 
 def chart_json(chart: Chart) -> str:
@@ -18,13 +21,6 @@ def chart_json(chart: Chart) -> str:
 
 @cache
 def chart_script() -> str:
+    library = distribution("chartkick").locate_file(_CHART_JS)
     own = files("morphtrace_evals.reports") / "templates" / "charts.js"
-    return f"{_uplot('uplot.iife.min.js')}\n{own.read_text('utf-8')}"
-
-
-def chart_style() -> str:
-    return _uplot("uplot.min.css")
-
-
-def _uplot(name: str) -> str:
-    return distribution("youplot").locate_file(f"youplot/vendor/{name}").read_text("utf-8")
+    return f"{library.read_text('utf-8')};\n{own.read_text('utf-8')}"

@@ -8,7 +8,7 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from morphtrace_evals.reports.cells import as_cell, figure_columns, printable, trace_url
-from morphtrace_evals.reports.charts import chart_json, chart_script, chart_style
+from morphtrace_evals.reports.charts import chart_json, chart_script
 from morphtrace_evals.reports.edits import highlights
 from morphtrace_evals.reports.model import Chart, Facts, Report, Table
 from morphtrace_evals.text.language import language_of
@@ -54,8 +54,7 @@ def _is_chinese(text: str) -> bool:
 
 @cache
 def stylesheet() -> str:
-    own = files("morphtrace_evals.reports") / "templates" / "report.css"
-    return f"{chart_style()}\n{own.read_text('utf-8')}"
+    return (files("morphtrace_evals.reports") / "templates" / "report.css").read_text("utf-8")
 
 
 def html(report: Report, server: str | None = None) -> str:

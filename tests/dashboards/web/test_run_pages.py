@@ -18,7 +18,9 @@ def test_from_a_red_gate_to_its_cause_in_two_clicks(visit, site):
     heat_map = page.get_by_role("group", name="Consistency by operator")
     expect(heat_map.locator("th")).to_contain_text(["Baseline", "Candidate", "en", "zh"])
     expect(heat_map.locator(".heat-8").first).to_have_text("0.0%")
-    expect(page.locator(".drawn", has_text="Net AVS over time").locator("canvas")).to_be_visible()
+    expect(
+        page.locator(".drawn", has_text="Net AVS over time").locator("canvas[width]")
+    ).to_be_visible()
 
     case, shown = result["fragile"][0], page.locator(".case").first
     texts = [case[key] for key in ("input", "clean_output", "variant", "variant_output")]
@@ -58,7 +60,9 @@ def test_a_one_file_report_draws_its_charts_with_no_request(browser, site):
     assert site.run("ab", "prompt-test", "-o", path).returncode == 0
     with Visit(browser, path.as_uri()) as visit:
         canvas = (
-            visit.open(path.as_uri()).locator(".drawn", has_text="Latency dist").locator("canvas")
+            visit.open(path.as_uri())
+            .locator(".drawn", has_text="Latency dist")
+            .locator("canvas[width]")
         )
         inked = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
         visit.page.wait_for_function(inked, arg=canvas.element_handle())

@@ -28,7 +28,7 @@ def test_from_the_overview_to_the_failed_request(visit):
     expect(page.locator(".drawn h2")).to_have_text(
         ["Traffic", "Success rate", "Latency", "Cost", "Net AVS over time"]
     )
-    expect(page.locator(".plot canvas")).to_have_count(5)
+    expect(page.locator(".plot canvas[width]")).to_have_count(5)
     page.get_by_role("link", name="1 failed").click()
     page.locator(".rows td.marks").click()
     expect(page.locator("h1")).to_have_text(shop.question(5))
@@ -40,8 +40,8 @@ def test_a_chart_reads_out_by_keyboard_and_narrows_the_window_by_a_drag(visit):
     chart = page.locator(".chart").first
     chart.locator(".plot").press("ArrowLeft")
     expect(chart.locator("figcaption")).to_contain_text(re.compile(r"requests \d+.*UTC", re.DOTALL))
-    ends = {"source_position": {"x": 20, "y": 50}, "target_position": {"x": 300, "y": 50}}
-    chart.locator(".u-over").drag_to(chart.locator(".u-over"), steps=4, **ends)
+    ends = {"source_position": {"x": 80, "y": 50}, "target_position": {"x": 300, "y": 50}}
+    chart.locator(".plot").drag_to(chart.locator(".plot"), steps=4, **ends)
     page.wait_for_url("**/*until=*")
     assert query_of(page)["since"] < query_of(page)["until"]
 
@@ -143,9 +143,9 @@ def test_an_experiment_shows_its_decision_charts_and_a_way_into_each_arm(visit, 
     expect(page.locator(".headline p")).to_have_text(result["reasons"])
     expect(page.locator(".facts")).to_contain_text("as planned")
     for title in ("success rate, over time", "Latency distribution"):
-        expect(page.locator(".drawn", has_text=title).locator("canvas")).to_be_visible()
+        expect(page.locator(".drawn", has_text=title).locator("canvas[width]")).to_be_visible()
     page.get_by_text("The metrics that do not enter the decision").click()
-    expect(page.locator(".drawn", has_text="rerank time").locator("canvas")).to_be_visible()
+    expect(page.locator(".drawn", has_text="rerank time").locator("canvas[width]")).to_be_visible()
 
     page.get_by_role("link", name="24 h").click()
     expect(page.locator(".facts")).to_contain_text("to now")

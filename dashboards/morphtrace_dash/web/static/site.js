@@ -30,7 +30,7 @@
     }
     if (latest.get(id) !== turn) return;
     place.replaceChildren(...(found ? found.childNodes : [notice("fault", problem)]));
-    drawCharts();
+    document.dispatchEvent(new Event("redraw"));
   }
 
   for (const place of all("[data-load]")) swap(place.id, place.dataset.load);
@@ -131,7 +131,7 @@
     // Choosing the system's theme goes back to following the system.
     style.colorScheme = wanted === system ? "" : wanted;
     localStorage.setItem("theme", style.colorScheme);
-    drawCharts();
+    document.dispatchEvent(new Event("redraw"));
   });
 
   document.addEventListener("click", ({ target }) => {
@@ -145,10 +145,15 @@
       ?? criteria.find((each) => !each.querySelector(":checked"));
     if (!current) return;
     current.querySelector(`[value="${digit}"]`).checked = true;
-    const next = criteria[criteria.indexOf(current) + 1];
-    const choice = next?.querySelector(":checked") ?? next?.querySelector("input");
-    (choice ?? current.form.querySelector("button")).focus();
+    (choiceIn(criteria[criteria.indexOf(current) + 1]) ?? current.form.querySelector("button")).focus();
   }
+
+  function choiceIn(criterion) {
+    return criterion?.querySelector(":checked") ?? criterion?.querySelector("input");
+  }
+
+  // On a phone the rubric is below the answer, which must be read first.
+  choiceIn(document.querySelector(".rubric fieldset"))?.focus({ preventScroll: true });
 
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") for (const menu of all(".menu[open]")) menu.open = false;
