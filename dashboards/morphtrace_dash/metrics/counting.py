@@ -12,6 +12,7 @@ from morphtrace_dash.metrics.settings import MetricsSettings
 from morphtrace_store.protocol import Store
 from morphtrace_store.queries.tallies import (
     LABEL_NAMES,
+    Count,
     DayMarks,
     Dimension,
     FeedbackTally,
@@ -25,6 +26,10 @@ _DAYS_AT_ONCE = 31
 
 
 class _Counters:
+    """Only the days that have changed are counted again."""
+
+    _feedback = False
+
     def __init__(self, store: Store, settings: MetricsSettings, folder: Path) -> None:
         self._store = store
         self._settings = settings
@@ -32,31 +37,38 @@ class _Counters:
             dimension: Ledger(folder / dimension, settings.max_label_sets)
             for dimension in LABEL_NAMES
         }
-
-    def _ready_ns(self, now: float) -> int:
-        return max(int((now - self._settings.root_wait_seconds) * 1e9), 0)
-
-    def _label_sets(self, scope: Scope) -> list[Labels]:
-        # Twice the limit, so that there are newcomers among them if all the known ones are too.
-        return self._store.ask(LabelSets(scope, 2 * self._settings.max_label_sets))
-
-
-class RequestCounters(_Counters):
-    """Only the days whose requests have changed are counted again."""
-
-    def __init__(self, store: Store, settings: MetricsSettings, folder: Path) -> None:
-        super().__init__(store, settings, folder)
         self._examples: dict[Dimension, traffic.Examples] = {name: {} for name in LABEL_NAMES}
-        self.label_sets: dict[Dimension, set[Labels]] = {name: set() for name in LABEL_NAMES}
 
     def refresh(self) -> None:
         now = time.time()
-        marks = self._store.ask(DayMarks(self._ready_ns(now)))
+        ready_ns = max(int((now - self._settings.root_wait_seconds) * 1e9), 0)
+        marks = self._store.ask(DayMarks(ready_ns, self._feedback))
         for dimension, ledger in self._ledgers.items():
             changed = ledger.changed_days(marks)
             for first in range(0, len(changed), _DAYS_AT_ONCE):
-                days = changed[first : first + _DAYS_AT_ONCE]
-                self._recount(dimension, {day: marks.get(day) for day in days}, now)
+                days = tuple(changed[first : first + _DAYS_AT_ONCE])
+                counts = self._recount(Scope(dimension, ready_ns, days, self._feedback), now)
+                ledger.record({day: marks.get(day) for day in days}, counts, now)
+
+    def _recount(self, scope: Scope, now: float) -> list[Count]:
+        # Twice the limit, so that there are newcomers among them if all the known ones are too.
+        seen = self._store.ask(LabelSets(scope, 2 * self._settings.max_label_sets))
+        if not seen:
+            return []
+        named = self._ledgers[scope.dimension].admit(seen, scope.days, now)
+        tally = self._store.ask((FeedbackTally if scope.feedback else RequestTally)(scope, named))
+        examples = self._examples[scope.dimension]
+        for example in tally.examples:
+            key = example.labels, example.failed, example.bucket
+            if key not in examples or example.start_ns >= examples[key].start_ns:
+                examples[key] = example
+        return tally.counts
+
+
+class RequestCounters(_Counters):
+    def __init__(self, store: Store, settings: MetricsSettings, folder: Path) -> None:
+        super().__init__(store, settings, folder)
+        self.label_sets: dict[Dimension, set[Labels]] = {name: set() for name in LABEL_NAMES}
 
     def families(self) -> Iterator[Metric]:
         for dimension, ledger in self._ledgers.items():
@@ -64,39 +76,15 @@ class RequestCounters(_Counters):
             self.label_sets[dimension] = {cell.labels for cell in totals}
             yield from traffic.request_families(dimension, totals, self._examples[dimension])
 
-    def _recount(self, dimension: Dimension, marks: dict[int, int | None], now: float) -> None:
-        ledger, examples = self._ledgers[dimension], self._examples[dimension]
-        scope = Scope(dimension, self._ready_ns(now), tuple(marks))
-        if not (seen := self._label_sets(scope)):
-            ledger.record(marks, [], now)
-            return
-        tally = self._store.ask(RequestTally(scope, ledger.admit(seen, marks, now)))
-        ledger.record(marks, tally.counts, now)
-        for example in tally.examples:
-            key = example.labels, example.failed, example.bucket
-            if key not in examples or example.start_ns >= examples[key].start_ns:
-                examples[key] = example
-
 
 class FeedbackCounters(_Counters):
-    """Feedback may be for a request of any day, so every day is counted again."""
+    _feedback = True
 
     def __init__(
         self, store: Store, settings: MetricsSettings, folder: Path, requests: RequestCounters
     ) -> None:
         super().__init__(store, settings, folder)
         self._requests = requests
-
-    def refresh(self) -> None:
-        now = time.time()
-        for dimension, ledger in self._ledgers.items():
-            scope = Scope(dimension, self._ready_ns(now))
-            counts = []
-            if seen := self._label_sets(scope):
-                named = ledger.admit(seen, ledger.days(), now)
-                counts = self._store.ask(FeedbackTally(scope, named)).counts
-            days = ledger.days() | {count.day for count in counts}
-            ledger.record(dict.fromkeys(days), counts, now)
 
     def families(self) -> Iterator[Metric]:
         for dimension, ledger in self._ledgers.items():

@@ -59,9 +59,6 @@ class Ledger:
             if cell.labels in self._active or OTHER in cell.labels
         }
 
-    def days(self) -> set[int]:
-        return set(self._days)
-
     def changed_days(self, marks: Mapping[int, int]) -> list[int]:
         known = {number: day.mark for number, day in self._days.items()}
         return sorted(day for day in {*known, *marks} if known.get(day) != marks.get(day))

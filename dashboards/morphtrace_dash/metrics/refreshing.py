@@ -68,13 +68,15 @@ class Job:
             event.set()
 
     def _run(self) -> None:
+        first = True  # it reads the whole history, once
         while self._woken.wait() and self._released.wait() and not self._stopped:
             self._woken.clear()
             began, began_at = time.monotonic(), time.time()
             done = self._attempt()
             ended = time.monotonic()
             self.seconds += ended - began
-            rest = self._allowance.spend(began, ended)
+            rest = 0 if first else self._allowance.spend(began, ended)
+            first = False
             if done:
                 self.behind_since = began_at if self._woken.is_set() else None
             else:

@@ -39,6 +39,9 @@ _SUMS = {
 }
 # Until its root arrives, a request's outcome and duration are unknown. Some roots never do.
 _READY = "(complete OR first_ns < {ready_ns:UInt64})"
+_WITH_FEEDBACK = """GLOBAL JOIN (
+    SELECT DISTINCT trace_id, label AS kind FROM notes WHERE role = 'feedback'
+) AS told USING trace_id"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +59,16 @@ class StoreMark:
 
 @dataclass(frozen=True, slots=True)
 class DayMarks:
-    """For each day, a number that differs once its requests do."""
+    """For each day, a number that differs once its requests, or those with feedback, do."""
 
     ready_ns: int
+    feedback: bool
 
     def run(self, database: Database) -> dict[int, int]:
+        kind, joined = ("kind", _WITH_FEEDBACK) if self.feedback else ("''", "")
         sql = f"""
-            SELECT {DAY} AS day, sum(intHash64(received_ns + version)) AS mark FROM requests
-            WHERE {_READY} GROUP BY day {ONE_THREAD}
+            SELECT {DAY} AS day, sum(cityHash64(received_ns + version, {kind})) AS mark
+            FROM requests {joined} WHERE {_READY} GROUP BY day {ONE_THREAD}
         """
         return {row["day"]: row["mark"] for row in database.rows(sql, {"ready_ns": self.ready_ns})}
 
@@ -72,7 +77,8 @@ class DayMarks:
 class Scope:
     dimension: Dimension
     ready_ns: int  # a trace without its root counts if it began before this
-    days: tuple[int, ...] | None = None  # None: every day, but only requests that have feedback
+    days: tuple[int, ...]
+    feedback: bool  # only the requests that have some
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,10 +173,7 @@ class FeedbackTally:
         sql = f"""
             SELECT day, label_set, kind, count() AS n
             FROM (SELECT trace_id, {DAY} AS day, {label_set} AS label_set FROM {requests}) AS asked
-            GLOBAL JOIN (
-                SELECT DISTINCT trace_id, label AS kind FROM notes WHERE role = 'feedback'
-            ) AS told USING trace_id
-            GROUP BY day, label_set, kind {ONE_THREAD}
+            {_WITH_FEEDBACK} GROUP BY day, label_set, kind {ONE_THREAD}
         """
         return Tally(
             [
@@ -181,14 +184,12 @@ class FeedbackTally:
 
 
 def _requests(scope: Scope) -> tuple[str, dict[str, Any]]:
-    view, parameters = request_view(Filters(feedback="any" if scope.days is None else None))
-    conditions = [_READY]
-    if scope.days is not None:
-        conditions.append(f"{DAY} IN {{days:Array(UInt32)}}")
+    view, parameters = request_view(Filters(feedback="any" if scope.feedback else None))
+    conditions = [_READY, f"{DAY} IN {{days:Array(UInt32)}}"]
     if scope.dimension == "arm":
         view += " ARRAY JOIN mapKeys(arms) AS experiment, mapValues(arms) AS arm"
         conditions.append("arm != ''")
-    parameters |= {"ready_ns": scope.ready_ns, "days": list(scope.days or ())}
+    parameters |= {"ready_ns": scope.ready_ns, "days": list(scope.days)}
     return f"{view} WHERE {' AND '.join(conditions)}", parameters
 
 
