@@ -11,11 +11,6 @@ from morphtrace_app.report_options import Notify, Pushgateway
 _EXIT_CODES = {"roll_back": 1, "invalid": 3, None: 3}
 
 
-class By(str, Enum):
-    prompt_version = "prompt_version"
-    model = "model"
-
-
 class Unit(str, Enum):
     user = "user"
     conversation = "conversation"
@@ -32,7 +27,11 @@ def command(
         str | None, typer.Option(metavar="ARM", help="The arm that the others are held to.")
     ] = None,
     by: Annotated[
-        By | None, typer.Option(help="Take the arms from this field. Not randomised.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Split by prompt_version, model, or an attribute such as metadata.variant.",
+        ),
     ] = None,
     unit: Annotated[Unit | None, typer.Option(help="What was randomised. [default: user]")] = None,
     cycle_days: Annotated[
@@ -76,7 +75,7 @@ def command(
             experiment or None,
             settings,
             filters=selection.filters,
-            by=by.value if by else None,
+            by=by or None,
             control=control,
             unit=unit.value if unit else None,
             charts=charts or any(path.suffix.lower() == ".html" for path in outputs or ()),

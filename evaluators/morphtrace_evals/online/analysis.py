@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from typing import get_args
 
 from morphtrace.errors import MorphtraceError
 from morphtrace_evals.online import notices
@@ -30,6 +31,7 @@ from morphtrace_store.records import Filters
 MAX_ARMS = 50
 CONTROL_NAMES = ("control", "baseline", "default", "off", "false")
 NO_VERDICT = "no verdict: a view filtered by anything but time is not the randomised population"
+BY_HINT = "If the spans already name the arm, say where, as in --by metadata.variant"
 ONE_ARM = "insufficient data: only one arm has been seen"
 
 
@@ -39,19 +41,21 @@ def analyse(
     settings: AbSettings,
     *,
     filters: Filters | None = None,
-    by: ArmField | None = None,
+    by: str | None = None,
     control: str | None = None,
     unit: Unit | None = None,
     charts: bool = False,
 ) -> AbResult:
     """Compare every arm with control. `charts` adds the looks and the latency distribution."""
-    plan = settings.experiments.get(experiment or "", ExperimentPlan())
+    plan = settings.experiments.get(experiment or by or "", ExperimentPlan())
+    if experiment and by:  # the plan's arms are the flag's, which are not the ones compared
+        plan = ExperimentPlan(unit=plan.unit)
     filters, window, judged = _split(filters or Filters(), by)
     population = Population(experiment, by, unit or plan.unit, filters)
 
     setup = store.ask(ExperimentSetup(population))
     shares, shares_changed = ({}, None) if by else current_shares(setup.shares)
-    if plan.shares and not by:
+    if plan.shares:
         shares = normalise(plan.shares)
     decided = Period()
     if shares_changed:
@@ -65,7 +69,7 @@ def analyse(
     if not whole:
         raise _nothing_found(store, population)
     shown = [row for row in rows if row.period == len(periods) - 1]
-    arms = _arms(rows, shares, control or (None if by else plan.control), by)
+    arms = _arms(rows, shares, control or plan.control, oldest_first=by in get_args(ArmField))
     # An arm that was retired when the shares changed is shown, but has no part in the decision.
     live = [arm for arm in arms[1:] if arm in shares or any(row.arm == arm for row in whole)]
     design = Design.of(whole, max(1, len(live)), settings)
@@ -82,7 +86,7 @@ def analyse(
     result = AbResult(
         experiment=experiment,
         by=by,
-        observational=by is not None,
+        observational=by is not None and not shares,
         unit=population.unit,
         control=arms[0],
         alpha=settings.alpha,
@@ -100,7 +104,7 @@ def analyse(
     return _with_charts(result, reader, decided) if charts else result
 
 
-def _split(filters: Filters, by: ArmField | None) -> tuple[Filters, Period, bool]:
+def _split(filters: Filters, by: str | None) -> tuple[Filters, Period, bool]:
     """Return the population's filters, the window shown, and whether a verdict is possible."""
     if by:
         # No flag marks who takes part, so the time and the service say it.
@@ -118,22 +122,25 @@ def _split(filters: Filters, by: ArmField | None) -> tuple[Filters, Period, bool
 def _nothing_found(store: Store, population: Population) -> MorphtraceError:
     known = [each.name for each in store.ask(Experiments(Filters(limit=20)))]
     if population.experiment is None:
-        return MorphtraceError(f"No matching request has a {population.by}. Widen the filters.")
+        return MorphtraceError(
+            f"No matching request has a value for {population.by!r}. Widen the filters, or give "
+            "--by prompt_version, model, or an attribute that `traces TRACE_ID --json` shows."
+        )
     if population.experiment in known:
         return MorphtraceError(
             f"No request of {population.experiment!r} matches. Widen the filters."
         )
-    remedy = "Call `morphtrace.assign` in a request, or compare with --by prompt_version"
+    remedy = f"Call `morphtrace.assign` in a request. {BY_HINT}"
     if known:
         remedy = f"The latest are: {', '.join(map(repr, known))}"
     return MorphtraceError(f"The store has no experiment {population.experiment!r}. {remedy}.")
 
 
 def _arms(
-    rows: Sequence[ArmSums], shares: Mapping[str, float], control: str | None, by: ArmField | None
+    rows: Sequence[ArmSums], shares: Mapping[str, float], control: str | None, *, oldest_first: bool
 ) -> list[str]:
     """Return the arms, control first."""
-    seen = sorted(rows, key=lambda row: row.first if by else row.arm)
+    seen = sorted(rows, key=lambda row: row.first if oldest_first else row.arm)
     arms = list(dict.fromkeys([*shares, *(row.arm for row in seen)]))
     if len(arms) > MAX_ARMS:
         raise MorphtraceError(

@@ -11,7 +11,7 @@ from morphtrace_evals.online.settings import AbSettings
 from morphtrace_evals.settings import load_settings
 from morphtrace_store.connect import open_store
 from morphtrace_store.ingest import RedactionSettings
-from morphtrace_store.queries.experiments_records import ArmField, Unit
+from morphtrace_store.queries.experiments_records import Unit
 from morphtrace_store.records import Filters
 from morphtrace_store.settings import StoreSettings
 from morphtrace_store.times import parse_time
@@ -21,7 +21,7 @@ def compare_arms(
     experiment: str | None = None,
     *,
     control: str | None = None,
-    by: ArmField | None = None,
+    by: str | None = None,
     unit: Unit | None = None,
     since: datetime | str | None = None,
     until: datetime | str | None = None,
@@ -30,15 +30,14 @@ def compare_arms(
     endpoint: str | None = None,
     **settings: Any,
 ) -> AbResult:
-    """Compare the arms of an experiment, or with `by`, each prompt version or model.
+    """Compare the arms of an experiment, or with `by`, each value of a field or an attribute.
 
     A time may be text, such as "7d". Other keywords are `[ab]` settings, such as `cycle_days`.
     """
     if not experiment and not by:
         raise MorphtraceError("Name an experiment, or a field to split the requests `by`.")
-    for name, value, kind in ("by", by, ArmField), ("unit", unit, Unit):
-        if value is not None and value not in get_args(kind):
-            raise MorphtraceError(f"{name}={value!r}: use one of {', '.join(get_args(kind))}.")
+    if unit is not None and unit not in get_args(Unit):
+        raise MorphtraceError(f"unit={unit!r}: use one of {', '.join(get_args(Unit))}.")
     since, until = (parse_time(each) if isinstance(each, str) else each for each in (since, until))
     filters = filters or Filters()
     filters = replace(filters, since=since or filters.since, until=until or filters.until)

@@ -41,10 +41,21 @@ def decide(
         reason = f"confounded: more than one variable differs between the arms: {fields}"
         return Verdict("invalid", "confounded", [reason])
     if facts.days < settings.cycle_days - EPSILON:
-        days = math.floor(facts.days * 10) / 10  # rounding up would read as a finished cycle
-        reason = f"wait for cycle: {days:g} of {settings.cycle_days:g} days have been seen"
-        return Verdict("keep_running", "wait for cycle", [reason])
+        reason = (
+            f"wait for cycle: the arms have run for {_duration(facts.days)}. Traffic varies by "
+            f"hour and weekday, so only harm is called before {_duration(settings.cycle_days)}"
+        )
+        so_far = f"so far: {describe(PRIMARY, metrics[PRIMARY.name])}"
+        return Verdict("keep_running", "wait for cycle", [reason, so_far])
     return verdict
+
+
+def _duration(days: float) -> str:
+    for unit, in_a_day in ("day", 1), ("hour", 24), ("minute", 1440):
+        # Rounding up would read as a finished cycle.
+        if (amount := math.floor(days * in_a_day * 10 + EPSILON) / 10) >= 1:
+            return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
+    return "under a minute"
 
 
 def judge_intervals(metrics: Mapping[str, Difference]) -> Verdict:
@@ -74,7 +85,9 @@ def judge_intervals(metrics: Mapping[str, Difference]) -> Verdict:
     if not better and max(-low, high) <= (primary.tolerance or 0) + EPSILON:
         reason = f"no meaningful difference: {success}"
         return Verdict("no_difference", "no meaningful difference", [reason])
-    if not better:
+    if better:
+        unproven.append(f"so far: {success}")
+    else:
         unproven.insert(0, f"keep running: not yet proven better, worse or equal: {success}")
     return Verdict("keep_running", "keep running", unproven)
 

@@ -1,5 +1,7 @@
 """The metrics that arms are compared on, and the part each plays in the decision."""
 
+import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +9,10 @@ from morphtrace_evals.online.settings import AbSettings
 from morphtrace_evals.reports import figures
 
 Role = Literal["primary", "guardrail", "shown"]
+
+_SMALLEST_SHOWN = {"ratio": 0.01, "ms": 0.1, "usd": 1e-6, "count": 1}
+_ROUNDING_NOISE = 1e-10
+_NUMBER = re.compile(r"[0-9.]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +29,14 @@ class Metric:
         return show(value)
 
     def show_change(self, change: float) -> str:
-        if self.unit == "ratio":
-            return f"{change * 100:+.2f} pts"
-        return f"{'-' if change < 0 else '+'}{self.show(abs(change))}"
+        """A change too small for the metric's usual decimals gets two digits of its own."""
+        size = abs(change) * (100 if self.unit == "ratio" else 1)
+        text = f"{size:.2f} pts" if self.unit == "ratio" else self.show(size)
+        if size < _ROUNDING_NOISE:
+            return _NUMBER.sub("0", text)
+        if size < _SMALLEST_SHOWN[self.unit]:
+            text = _NUMBER.sub(f"{size:.{1 - math.floor(math.log10(size))}f}", text)
+        return f"{'-' if change < 0 else '+'}{text}"
 
 
 PRIMARY = Metric("success_rate", "success rate", "ratio", "primary")

@@ -15,7 +15,7 @@ def warnings(result: AbResult, shares_changed: datetime | None) -> Iterator[str]
     validity = result.validity
     if result.observational:
         yield (
-            f"Observational: requests were split by {result.by}, not at random, so a difference "
+            f"Observational: nothing shows that {result.by} was dealt at random, so a difference "
             "may come from who was served, or when."
         )
     if shares_changed:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from morphtrace_evals.online.analysis import BY_HINT
 from morphtrace_evals.online.charts import interval_charts, latency_chart
 from morphtrace_evals.online.checks import ab_checks
 from morphtrace_evals.online.decision import harmed, proven_safe, show_interval
@@ -64,7 +65,9 @@ def experiments_report(experiments: Sequence[ExperimentRecord]) -> Report:
         title="Experiments",
         verdict=f"{len(rows)} found",
         tone="plain",
-        reasons=[] if rows else ["Call `morphtrace.assign` in a request to start one."],
+        reasons=[]
+        if rows
+        else ["Call `morphtrace.assign` in a request to start one.", f"{BY_HINT}."],
         blocks=[Table("Most recent first", columns, rows, note)] if rows else [],
         records=[dict(zip(columns, row, strict=True)) for row in rows],
     )
@@ -124,10 +127,16 @@ def _difference_row(metric: Metric, found: Difference, *, marked: bool) -> list[
     return [
         metric.title,
         metric.show_change(found.difference or 0),
-        "undefined" if found.relative is None else f"{found.relative:+.1%}",
+        _relative(found.relative),
         show_interval(metric, found),
         *([_standing(found)] if marked else []),
     ]
+
+
+def _relative(change: float | None) -> str:
+    if change is None:
+        return "undefined"
+    return f"{change:+.1%}" if round(change, 3) else "0.0%"
 
 
 def _standing(found: Difference) -> Cell:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from morphtrace_evals.online.metrics import Role
-from morphtrace_store.queries.experiments_records import ArmField, Period, Unit
+from morphtrace_store.queries.experiments_records import Period, Unit
 
 Decision = Literal["ship", "keep_running", "no_difference", "roll_back", "invalid"]
 Rule = Literal[
@@ -121,7 +121,7 @@ class LatencyDistribution:
 @dataclass(frozen=True, slots=True)
 class AbResult:
     experiment: str | None
-    by: ArmField | None
+    by: str | None
     observational: bool
     unit: Unit
     control: str

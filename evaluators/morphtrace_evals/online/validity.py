@@ -65,8 +65,8 @@ def check_validity(
     if anonymous > MAX_REQUESTS_WITHOUT_USER * requests + EPSILON:
         faults.append(
             f"{anonymous:,} of {requests:,} requests have no user id, over the limit of "
-            f"{MAX_REQUESTS_WITHOUT_USER:.0%}. Pass `user=` to `morphtrace.request`, or name what "
-            "was randomised with --unit"
+            f"{MAX_REQUESTS_WITHOUT_USER:.0%}. Pass `user=` to `morphtrace.request` or set "
+            "`user.id` on any span, or name what was randomised with --unit"
         )
     return Validity(
         users=dict(users),

@@ -19,7 +19,7 @@ class Population:
     """Which requests are compared, what names their arm, and what was randomised."""
 
     experiment: str | None = None
-    by: ArmField | None = None
+    by: str | None = None  # an ArmField, or else the name of any span's attribute
     unit: Unit = "user"
     filters: Filters = field(default_factory=Filters)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
-from morphtrace_store.queries.experiments_records import Period, Population
-from morphtrace_store.queries.view import nanoseconds, request_view
+from morphtrace_store.queries.experiments_records import ArmField, Period, Population
+from morphtrace_store.queries.view import DAY_NS, nanoseconds, request_view
 
 Sql = tuple[str, dict[str, Any]]
 
@@ -14,8 +14,19 @@ Sql = tuple[str, dict[str, Any]]
 ONE_THREAD = "SETTINGS max_threads = 1"
 
 _UNIT_IDS = {"user": "user", "conversation": "conversation", "request": "toString(trace_id)"}
-_BY = {"prompt_version": "prompt_version", "model": "model"}
 _END_OF_TIME = 2**64 - 1
+# The first value in each trace: of an attribute, of a key in a JSON attribute, or of the resource.
+_ATTRIBUTE_ARMS = f"""(
+    SELECT trace_id, argMin(found, (start_ns, span_id)) AS attribute_arm FROM (
+        SELECT trace_id, start_ns, span_id, arrayFirst(value -> value NOT IN ('', 'null'), [
+            JSONExtractString(attributes, {{by:String}}),
+            JSONExtractString(JSONExtractString(attributes, {{holder:String}}), {{key:String}}),
+            JSONExtractString(resource, {{by:String}})
+        ]) AS found
+        FROM spans WHERE start_ns + {DAY_NS} >= {{f_since:UInt64}}
+            AND (position(attributes, {{key:String}}) OR position(resource, {{key:String}}))
+    ) WHERE found != '' GROUP BY trace_id
+)"""
 
 
 def exposed_requests(population: Population) -> Sql:
@@ -23,12 +34,18 @@ def exposed_requests(population: Population) -> Sql:
 
     A request with no user is a unit of its own.
     """
-    filters = population.filters
-    arm = "arms[{experiment:String}]"
-    if population.by:
-        arm = _BY[population.by]
+    filters, by = population.filters, population.by
+    if by:
         filters = replace(filters, experiment=population.experiment or filters.experiment)
     view, parameters = request_view(filters)
+    arm = "arms[{experiment:String}]"
+    if by and by in get_args(ArmField):
+        arm = by
+    elif by:
+        holder, _, key = by.partition(".")
+        parameters |= {"by": by, "holder": holder, "key": key or by}
+        view += f" AS viewed GLOBAL JOIN {_ATTRIBUTE_ARMS} AS named USING trace_id"
+        arm = "attribute_arm"
     unit_id = _UNIT_IDS[population.unit]
     newest = "ORDER BY start_ns DESC, trace_id LIMIT {newest:UInt64}" if filters.limit else ""
     sql = f"""(

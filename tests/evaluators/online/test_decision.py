@@ -54,9 +54,11 @@ def test_the_first_matching_rule_decides(success, latency, facts, decision, rule
 
 
 def test_an_unproven_guardrail_is_named():
-    assert decide(metrics(BETTER, UNPROVEN), READY, SETTINGS).reasons == [
+    *unproven, success = decide(metrics(BETTER, UNPROVEN), READY, SETTINGS).reasons
+    assert success.startswith("so far: success rate")
+    assert unproven == [
         "keep running: not yet proven within tolerance: "
-        "P95 latency +0.0 ms [+10.0 ms, +30.0 ms], tolerance +10.0 ms"
+        "P95 latency 0 ms [+10.0 ms, +30.0 ms], tolerance +10.0 ms"
     ]
 
 
@@ -76,3 +78,21 @@ def test_p53_a_tenfold_rate_among_a_million_users_is_significant():
     assert found.significant
     assert 0.0085 < found.low < found.difference < found.high < 0.0095
     assert found.relative == pytest.approx(9)
+
+
+@pytest.mark.parametrize(
+    ("metric", "change", "text"),
+    [
+        ("retrieval_ms", -0.0064, "-0.0064 ms"),
+        ("retrieval_ms", -0.0, "0 ms"),
+        ("retrieval_ms", 1234.5, "+1,234 ms"),
+        ("output_tokens", 0.08, "+0.080"),
+        ("output_tokens", -0.4, "-0.40"),
+        ("cost_per_request", -3e-7, "-$0.00000030"),
+        ("cost_per_request", 1e-19, "$0"),
+        ("success_rate", -0.00002, "-0.0020 pts"),
+        ("success_rate", 0.02, "+2.00 pts"),
+    ],
+)
+def test_a_change_is_never_shown_as_a_signed_zero(metric, change, text):
+    assert METRICS[metric].show_change(change) == text

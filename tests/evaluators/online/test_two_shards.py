@@ -6,6 +6,8 @@ from morphtrace_evals.online.analysis import analyse
 from morphtrace_evals.online.settings import AbSettings
 from morphtrace_store.connect import open_store
 from morphtrace_store.queries.experiments import Experiments
+from morphtrace_store.queries.experiments_records import Population
+from morphtrace_store.queries.experiments_sums import SumsByArm
 from morphtrace_store.settings import StoreSettings
 from tests.evaluators.online.traffic import HALVES, llm, request
 from tests.support.stores import clickhouse_url
@@ -29,9 +31,12 @@ def test_two_shards_give_the_result_of_one(tmp_path):
     def results(url):
         with open_store(StoreSettings(url=url)) as store:
             store.write(spans)
-            return analyse(store, "test", AbSettings(), charts=True), store.ask(Experiments())
+            by = SumsByArm(Population(by="gen_ai.prompt.version"))
+            result = analyse(store, "test", AbSettings(), charts=True)
+            return result, store.ask(Experiments()), store.ask(by)
 
     with clickhouse_url(tmp_path) as url:
-        sharded, listed = results(f"{url}?cluster=two")
-    assert (sharded, listed) == results(None)
+        sharded, listed, by_attribute = results(f"{url}?cluster=two")
+    assert (sharded, listed, by_attribute) == results(None)
+    assert sum(row.requests for row in by_attribute) == 1500
     assert (sharded.validity.users_in_two_arms, sharded.validity.requests) == (1, 1502)

@@ -19,7 +19,9 @@ def pair(name, users, fails_a=0.0, fails_b=0.0, **options):
 
 def test_a_better_arm_ships_only_after_the_cycle(ab):
     early = ab("better", pair("better", 600, 0.3, 0.1, days=2, weights=HALVES))
-    assert early.reasons == ["wait for cycle: 2 of 7 days have been seen"]
+    assert early.reasons[0].startswith("wait for cycle: the arms have run for 2 days.")
+    assert early.reasons[0].endswith("only harm is called before 7 days")
+    assert early.reasons[1].startswith("so far: success rate +")
     assert (early.comparisons[0].needed.users, early.comparisons[0].needed.days) == (0, 5)
     assert ab("better", settings={"cycle_days": 2}).decision == "ship"
     assert ab("better", control="b").decision == "roll_back"
