@@ -86,17 +86,17 @@ class Exporter:
 
     def _tick(self) -> None:
         self._watcher.wake()
-        writes = self._health.writes
+        writes, busy_ticks = self._health.writes, 0
         looked = recounted = time.monotonic()
         while not self._stop.wait(_TICK_SECONDS):
             now = time.monotonic()
             busy = writes != self._health.writes or self._health.queued_bytes > 0
-            writes = self._health.writes
-            patience = _STREAM_SECONDS if self._scraped else _UNWATCHED_STREAM_SECONDS
-            if busy and now - looked < patience:
-                if not self._scraped:
-                    for job in self._all_jobs():
-                        job.hold()
+            writes, busy_ticks = self._health.writes, busy_ticks + 1 if busy else 0
+            if busy and not self._scraped and now - looked < _UNWATCHED_STREAM_SECONDS:
+                for job in self._all_jobs():
+                    job.hold()
+                continue
+            if busy_ticks > 1 and now - looked < _STREAM_SECONDS:
                 continue
             looked = now
             for job in self._all_jobs():
