@@ -1,27 +1,27 @@
 """The steps of `morphtrace review`."""
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import orjson
 
-from morphtrace.errors import InputError, MorphtraceError, UnavailableError
+from morphtrace.errors import InputError, UnavailableError
 from morphtrace_app.options import Selection, configured_redactor, open_configured
-from morphtrace_evals.offline.review.answers import run_exchanges, sample
+from morphtrace_evals.offline.review.answers import sample, stored_exchanges
 from morphtrace_evals.offline.review.judging import judge_all, judge_call
 from morphtrace_evals.offline.review.report import review_report
 from morphtrace_evals.offline.review.rubric import Review, review_span
 from morphtrace_evals.offline.review.sheet import read_sheet, write_sheet
 from morphtrace_evals.offline.review.summary import summarise_reviews
-from morphtrace_evals.offline.traced import Exchange, exchange_of
 from morphtrace_evals.reports.delivery import Delivery
 from morphtrace_evals.reports.render import print_json
 from morphtrace_evals.runs.estimate import estimate
 from morphtrace_evals.runs.loop import run_to_end
-from morphtrace_evals.runs.saved import SavedRun, read_run
+from morphtrace_evals.runs.saved import read_run
 from morphtrace_evals.runs.settings import RunSettings
 from morphtrace_evals.settings import load_settings
 from morphtrace_evals.tables import check_writable
@@ -39,10 +39,10 @@ def make_sheet(selection: Selection, path: Path, size: int, seed: int | None) ->
     if path.exists():
         remedy = "Choose another name, or delete it"
         raise InputError(path, None, cause="it exists, and may hold ratings", remedy=remedy)
-    filters, run = _with_run(selection.filters)
+    filters = _with_run(selection.filters)
     with selection.open() as store:
         seed = load_settings(RunSettings, "run", seed=seed).seed
-        picked = sample(_exchanges(store, filters, run), size, seed)
+        picked = sample(stored_exchanges(store, filters), size, seed)
     write_sheet(path, picked)
     print(f"{len(picked):,} answers. Fill them in, then: morphtrace review import {path}")
 
@@ -75,11 +75,11 @@ def run_judge(
     selection: Selection, spec: str, size: int, settings: RunSettings, delivery: Delivery
 ) -> None:
     judge = resolve_target(spec)
-    filters, run = _with_run(selection.filters)
+    filters = _with_run(selection.filters)
     with selection.open() as store:
         earlier = store.ask(Reviews(replace(filters, limit=None)))
         by_people = {record.trace_id for record in earlier if not record.review.get("by_model")}
-        picked = sample(_exchanges(store, filters, run), size, settings.seed, by_people)
+        picked = sample(stored_exchanges(store, filters), size, settings.seed, by_people)
     if settings.dry_run:
         planned = estimate((judge, judge_call(each)) for each in picked)
         print(orjson.dumps(asdict(planned)).decode() if delivery.as_json else planned.summary())
@@ -96,7 +96,7 @@ def run_judge(
 
 
 def show_reviews(selection: Selection, delivery: Delivery) -> None:
-    filters, _ = _with_run(selection.filters)
+    filters = _with_run(selection.filters)
     with selection.open() as store:
         summary = summarise_reviews(store.ask(Reviews(filters)))
     if not summary.groups:
@@ -104,25 +104,11 @@ def show_reviews(selection: Selection, delivery: Delivery) -> None:
     delivery.send(review_report(summary), orjson.dumps(summary, option=orjson.OPT_INDENT_2))
 
 
-def _with_run(filters: Filters) -> tuple[Filters, SavedRun | None]:
+def _with_run(filters: Filters) -> Filters:
     """A run of this folder may be named by its file, or by the start of its id."""
-    if filters.run_id is None:
-        return filters, None
-    try:
-        run = read_run(filters.run_id)
-    except MorphtraceError:
-        if len(filters.run_id) != 32:
-            raise
-        return filters, None
-    return replace(filters, run_id=run.id), run
-
-
-def _exchanges(store: Store, filters: Filters, run: SavedRun | None) -> Iterable[Exchange]:
-    if run is None:
-        return filter(None, map(exchange_of, store.traces(filters)))
-    # A review joins its answer's trace, so an answer whose trace is not stored can have none.
-    stored = {request.trace_id for request in store.requests(filters)}
-    return (each for each in run_exchanges(run, configured_redactor()) if each.trace_id in stored)
+    if filters.run_id is None or re.fullmatch("[0-9a-f]{32}", filters.run_id):
+        return filters
+    return replace(filters, run_id=read_run(filters.run_id).id)
 
 
 def _stored(store: Store, trace_ids: Sequence[str]) -> set[str]:

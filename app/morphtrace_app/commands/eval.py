@@ -78,6 +78,7 @@ def command(
     from morphtrace_evals.settings import load_settings
     from morphtrace_evals.tables import read_text
     from morphtrace_evals.targets.resolve import resolve_target
+    from morphtrace_store.announcement import server_url
     from morphtrace_store.records import Filters
 
     if selection.filters != Filters() and not from_traces:
@@ -86,7 +87,7 @@ def command(
         )
     for source_file in (cases, qrels, *(run or ())):
         check_files(source_file, outputs or (), failures)
-    server = link_to or selection.settings.endpoint or None
+    server = link_to or server_url(selection.settings)
     delivery = Delivery(outputs or (), as_json, notify or (), pushgateway, server)
     settings = load_settings(
         EvalSettings,

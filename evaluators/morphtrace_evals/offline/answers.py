@@ -81,7 +81,8 @@ async def _read(job: Job, matcher: Matcher, case: Case, reply: Reply) -> Answer:
 def _not_in_context(job: Job, case: Case, reply: Reply) -> tuple[str, ...] | None:
     if not reply.chunks or not all(chunk.text for chunk in reply.chunks):
         return None
-    wanted = [[phrase] for phrase in case.must_cite]
+    ids = {chunk.id for chunk in reply.chunks}
+    wanted = [[phrase] for phrase in case.must_cite if phrase not in ids]
     if job.comparator == "text" and case.expected and not is_structured(case.expected):
         either = alternatives(case.expected)
         wanted += [either] if all(map(is_phrase, either)) else []

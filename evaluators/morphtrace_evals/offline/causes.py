@@ -36,8 +36,8 @@ class Blame:
         """`index` is the case's place. What nothing later could mend is looked for first."""
         kind, seen = next(iter(marks.faults.items()))
         if answer.error is not None:
-            unreadable = kind == "parse" or _APP_COULD_NOT_PARSE.match(seen)
-            return "format" if unreadable else "infrastructure", seen
+            unreadable = answer.reply.failure == "parse" or _APP_COULD_NOT_PARSE.match(answer.error)
+            return "format" if unreadable else "infrastructure", answer.error
         if answer.match.correct is False and (why := self._outside_schema(answer, shape)):
             return "data", why
         if why := marks.faults.get("parse") or self._not_a_label(answer, shape):

@@ -11,7 +11,13 @@ _SEPARATOR = re.compile(r"[,;、]| and | (?=[Cc]\d)")
 _LONGEST_RANGE = 50
 _DASHES = re.compile(r"[-‐‑‒–—―−~〜]+")
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff*]")  # with Markdown's emphasis
-_HAN_NUMERALS = "零一二两三四五六七八九十百千万"
+_HAN_NUMERAL = "[零一二两三四五六七八九十百千万]"
+# A NUL marks the phrase's edge. A comma joins only thousands, and a word may be inflected.
+_RUNS_IN = re.compile(rf"\d\.?\0\d|\d,\0\d{{3}}(?!\d)|[a-z]\0[a-z]|{_HAN_NUMERAL}\0{_HAN_NUMERAL}")
+_RUNS_ON = re.compile(
+    rf"\d\0(?:\.?\d|,\d{{3}}(?!\d))|{_HAN_NUMERAL}\0{_HAN_NUMERAL}"
+    r"|[a-z]\0(?!(?:e?[sd]|ing)(?![a-z]))[a-z]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +77,8 @@ def mentions(text: str, phrase: str) -> bool:
     places = [n for n, char in enumerate(text) if not char.isspace()] if at >= 0 else []
     while at >= 0:
         start, end = places[at], places[at + len(wanted) - 1] + 1
-        if not (
-            _runs_on(wanted[0], text[max(start - 2, 0) : start][::-1])
-            or _runs_on(wanted[-1], text[end : end + 2])
-            or _joins_numbers(text[start:end], _plain(phrase))
-        ):
+        before, after = text[max(start - 2, 0) : start], text[end : end + 5]
+        if _stands_alone(before, wanted, after) and _has_same_numbers(text[start:end], phrase):
             return True
         at = packed.find(wanted, at + 1)
     return False
@@ -85,15 +88,12 @@ def _plain(text: str) -> str:
     return _DASHES.sub("-", _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold()))
 
 
-def _runs_on(edge: str, beyond: str) -> bool:
-    """Tell whether the number or word at a phrase's edge goes on outside it."""
-    if edge.isdigit():
-        return re.match(r"[.,]?\d", beyond) is not None
-    if edge in _HAN_NUMERALS:
-        return beyond != "" and beyond[0] in _HAN_NUMERALS
-    return edge.isascii() and edge.isalpha() and re.match("[a-z]", beyond) is not None
+def _stands_alone(before: str, phrase: str, after: str) -> bool:
+    """Tell whether the numbers and words at a phrase's two edges end there."""
+    runs_in = _RUNS_IN.search(f"{before}\0{phrase[:4]}")
+    return not (runs_in or _RUNS_ON.match(f"{phrase[-1]}\0{after}"))
 
 
-def _joins_numbers(found: str, phrase: str) -> bool:
+def _has_same_numbers(found: str, phrase: str) -> bool:
     """The steps "1 7" are not the number 17."""
-    return re.findall(r"\d+", found) != re.findall(r"\d+", phrase)
+    return re.findall(r"\d+", found) == re.findall(r"\d+", _plain(phrase))

@@ -14,6 +14,7 @@ from morphtrace_evals.outputs import parse_number
 from morphtrace_evals.stats.classes import Classification, classification
 
 PLAIN = "label"
+_FIELDS_KEPT = 8
 _FEW_CLASSES = 10
 _LONGEST_LABEL = 60
 
@@ -48,7 +49,7 @@ def classify(job: Job, answers: Sequence[Answer], shape: Shape | None) -> dict[s
     }
     texts = [name for name, trials in fields.items() if isinstance(trials[0][0], str)]
     order = [name for name in (chosen, *CLASS_FIELDS, *texts, *fields) if name in fields]
-    found = {name: _scored(fields[name]) for name in dict.fromkeys(order) if name}
+    found = {name: _scored(fields[name]) for name in [*dict.fromkeys(order)][:_FIELDS_KEPT] if name}
     if plain and job.comparator == "label":
         return {PLAIN: _scored(plain)} | {k: v for k, v in found.items() if k != PLAIN}
     return found

@@ -1,7 +1,7 @@
 """An eval's inputs, resolved and checked before any call."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,7 @@ def make_job(
         raise MorphtraceError(
             f"Two targets are called {twice}. Give each once, under its own name."
         )
+    cases = [replace(case, expected=None) if _is_blank(case) else case for case in cases]
     named = compare.comparator
     if named == "auto":
         named = earlier_comparator(cases) or ("label" if settings.labels else comparator_for(cases))
@@ -93,6 +94,11 @@ def make_job(
         all_scorers,
         failures_file,
     )
+
+
+def _is_blank(case: Case) -> bool:
+    """Data sets give a question that has no answer an empty text, or an empty list."""
+    return case.expected == "" or (case.expected == [] and case.answerable is False)
 
 
 def _check_class_field(field: str | None, cases: Sequence[Case]) -> None:

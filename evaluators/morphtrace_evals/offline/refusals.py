@@ -26,13 +26,18 @@ _ENGLISH = (
     r"(?:mentioned|specified|stated|provided|covered|found|available|given)"
     rf" (?:in|by)(?: \w+){{0,2}} {_SOURCE}",
     rf"(?:\bnot|n't) in (?:the|my|our)(?: \w+)? {_SOURCE}",
+    r"\b(?:not possible|impossible) to (?:answer|determine|tell|say)\b",
+    rf"\bnothing (?:\w+ )?in(?: \w+){{0,2}} {_SOURCE}",
+    r"\b(?:answer|information) is(?: not|n't) (?:available|provided|given)\b",
     r"\b(?:cannot|can't|could not) be (?:answered|determined)\b",
     r"\A\W*(?:unanswerable|unknown|no[ _]context|no answer|n/a|not found)\W*\Z",
 )
 _MATERIAL = "(?:资料|文档|上下文|材料|知识库|文中|文本|段落|文章|信息|内容)"
 _CHINESE = (
     r"(?:\A|我们?|抱歉|对不起|[，,])(?:[也还并]|暂时|目前)?不(?:知道|太?清楚|太?确定)(?![的时])",
-    "(?:无法|不能|没法|难以|没有办法)(?:[为给替][您你])?(?:准确|直接)?(?:回答|解答|作答|答复)",
+    "(?:无法|不能|没法|难以|没有办法)(?:(?:根据|依据|基于)[^，。]{1,14})?"
+    "(?:[为给替][您你])?(?:准确|直接)?(?:回答|解答|作答|答复)",
+    "(?:回答|解答|帮)不了|超出了?我的|没有[^，。]{0,10}答案",
     "(?:无法|不能|没法)[^，。]{0,14}(?:得知|得出|(?:找到|提供|给出)[^，。]{0,10}(?:答案|信息|资料))",
     f"(?:我|{_MATERIAL}[，,]?)(?:暂时|目前)?无法(?:确定|判断|确认)",
     f"(?:没有?|未能?)(?:找到|查到|查询到|检索到|搜索到)[^，。]{{0,20}}(?:{_MATERIAL}|答案|依据)",

@@ -172,8 +172,12 @@ def _confusion(field: str, scores: Classification) -> Table:
     rows: list[list[str | Cell]] = []
     for each in scores.classes:
         if each.cases:
-            counts = (cells.get((each.label, answer), 0) for answer in given)
-            rows.append([each.label, *(Cell(count(n), heat=n / each.cases) for n in counts)])
+            row: list[str | Cell] = [each.label]
+            for answer in given:
+                cases = cells.get((each.label, answer), 0)
+                tone: Tone = "good" if answer == each.label and cases else "plain"
+                row.append(Cell(count(cases), tone, heat=cases / each.cases))
+            rows.append(row)
     columns = [_NO_ANSWER if label is None else label for label in given]
     return Table(title, ["expected ↓ given →", *columns], rows)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from morphtrace_evals.offline.job import Job, Source
 from morphtrace_evals.offline.recorded import Recorded
 from morphtrace_evals.offline.report import eval_report, side_by_side_report
 from morphtrace_evals.offline.result import EvalResult
+from morphtrace_evals.offline.storing import kept_result, send_contexts
 from morphtrace_evals.offline.summary import summarise
 from morphtrace_evals.reports.model import Report
 from morphtrace_evals.runs.file import RunFile
@@ -27,6 +28,7 @@ from morphtrace_evals.runs.loop import run_to_end
 from morphtrace_evals.runs.runner import Runner
 from morphtrace_evals.runs.saved import read_any_run
 from morphtrace_evals.runs.spans import send_run
+from morphtrace_evals.settings import load_settings
 from morphtrace_evals.targets.secrets import Secrets
 from morphtrace_store.settings import StoreSettings
 
@@ -67,11 +69,12 @@ def run_job(job: Job, store: StoreSettings | None = None) -> Outcome:
         for source, run, answers in zip(job.sources, runs, by_target, strict=True):
             config = shared | _configuration(job, source, run, answers)
             result = _with_failures(job, summarise(job, source, answers, blame, run.id, config))
-            values = {field.name: getattr(result, field.name) for field in fields(result)}
-            run.finish(values, items="items", group_by="cause")
+            run.finish(kept_result(result), items="items", group_by="cause")
             results.append(result)
-    for run in runs:
-        send_run(run.path, store)
+    store = store or load_settings(StoreSettings, "store")
+    for run, result in zip(runs, results, strict=True):
+        if send_run(run.path, store) and any(item.chunks for item in result.items):
+            send_contexts(run.path, job.cases, store)
     return Outcome(results, runs[0].path if len(runs) == 1 else None)
 
 

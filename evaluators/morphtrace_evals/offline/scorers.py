@@ -10,8 +10,11 @@ from morphtrace_evals.cases.model import Case
 from morphtrace_evals.offline.metrics import BUILT_IN
 from morphtrace_evals.targets.importing import import_object
 from morphtrace_evals.targets.model import Reply
+from morphtrace_evals.targets.secrets import Secrets
 
 Score = bool | float | None
+
+_ERROR_CHARACTERS = 500
 
 
 class Scorer(Protocol):
@@ -49,7 +52,8 @@ async def run_scorer(name: str, scorer: Scorer, case: Case, reply: Reply) -> Sco
         given = scorer(case, reply)
         score: object = await given if inspect.isawaitable(given) else given
     except Exception as error:
-        raise ScorerFailed(f"the scorer {name} raised {type(error).__name__}: {error}") from None
+        cause = Secrets().hide(f"{type(error).__name__}: {error}")[:_ERROR_CHARACTERS]
+        raise ScorerFailed(f"the scorer {name} raised {cause}") from None
     if score is None or type(score).__name__ == "bool":  # numpy has a bool of its own
         return None if score is None else bool(score)
     if not (isinstance(score, numbers.Real) and 0 <= float(score) <= 1):

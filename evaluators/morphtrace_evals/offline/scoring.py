@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from morphtrace_evals.cases.texts import as_text
 from morphtrace_evals.comparators.base import answer_of
 from morphtrace_evals.offline.answers import Answer
-from morphtrace_evals.offline.citations import citations, mentions, without_citations
+from morphtrace_evals.offline.citations import Citation, citations, mentions, without_citations
 from morphtrace_evals.offline.job import Job, Source
 from morphtrace_evals.offline.matching import is_rag, is_structured
 from morphtrace_evals.offline.metrics import BEFORE_RERANK
@@ -88,51 +88,37 @@ class Marker:
             )
 
     def _mark_answer(self, answer: Answer, marks: Marks) -> None:
-        case, scores, faults = answer.case, marks.scores, {}
-        answered, context = answer.reply.error is None, answer.context
-        text = answer_of(answer.reply)
+        """Its faults never come first for a failed call, whose error is noted already."""
+        case, context, text = answer.case, answer.context, answer_of(answer.reply)
+        failed = answer.reply.error is not None
         cited = citations(text, context or ())
         refused = is_refusal(text, self._settings.refusals, cites=bool(cited))
-        has_no_context = case.answerable is False or context == ()
+        should_refuse = case.answerable is False or context == ()
         marks.judged = True
-        if has_no_context:
-            scores["no_context_refusal"] = float(refused)
+        if should_refuse:
+            marks.scores["no_context_refusal"] = float(refused)
             if not refused:
-                faults["no_refusal"] = "it answered, with nothing in the context to go on"
+                marks.faults["no_refusal"] = "it answered, with nothing in the context to go on"
         else:
-            scores["wrong_refusal"] = float(refused or not answered)
-            if refused:
-                faults["wrong_refusal"] = "it refused to answer"
-        needs_answer = case.answerable or bool(case.must_cite or case.relevant_chunks)
-        if case.answerable is not False and (needs_answer or not has_no_context):
-            scores["citation_coverage"] = float(bool(cited))
-            if case.must_cite:
-                plain = without_citations(text, context or ())
-                missing = [
-                    x
-                    for x in case.must_cite
-                    if not (mentions(plain, x) or mentions(text, f"[{x}]"))
-                ]
-                # A refusal that repeats the question's words has cited nothing.
-                scores["must_cite_hit"] = float(not missing and not refused)
-                if missing:
-                    faults["missed_phrase"] = f"it does not say {', '.join(map(quoted, missing))}"
-            if context == ():
-                faults["no_context"] = "the context was empty"
-        if self.has_chunks and (cited or not answered):
+            marks.scores["wrong_refusal"] = float(refused or failed)
+            if refused:  # it explains a wrong answer, so it goes first
+                marks.faults = {"wrong_refusal": "it refused to answer"} | marks.faults
+        has_answer = case.answerable or case.must_cite or case.relevant_chunks or context != ()
+        should_answer = case.answerable is not False and has_answer
+        if should_answer and context == ():
+            marks.faults["no_context"] = "the context was empty"
+        if should_answer and case.must_cite:
+            _mark_phrases(answer, cited, marks, refused=refused)
+        if self.has_chunks and (cited or failed):
             false = [each.mark for each in cited if each.chunk_id is None]
-            scores["citation_validity"] = float(answered and not false)
+            marks.scores["citation_validity"] = float(not (failed or false))
             if false:
                 held = len(context or ())
-                faults["false_citation"] = f"it cites [{false[0]}], and had {held} chunks"
-        must_mark = self._settings.citations and (case.answerable or case.must_cite)
-        if must_mark and scores.get("citation_coverage") == 0:
-            faults["no_citation"] = "it has no citation mark, such as [C1]"
-        if answered:
-            # A refusal explains a wrong answer better than the wrong answer does.
-            marks.faults = (
-                faults | marks.faults if refused and not has_no_context else marks.faults | faults
-            )
+                marks.faults["false_citation"] = f"it cites [{false[0]}], and had {held} chunks"
+        if should_answer:
+            marks.scores["citation_coverage"] = float(bool(cited))
+            if not cited and self._settings.citations and (case.answerable or case.must_cite):
+                marks.faults["no_citation"] = "it has no citation mark, such as [C1]"
 
     def _mark_ranking(self, answer: Answer, marks: Marks) -> None:
         grades, settings = answer.case.relevant_chunks, self._settings
@@ -146,6 +132,17 @@ class Marker:
             marks.judged = True
             if not marks.scores["mrr"]:
                 marks.faults["missed_chunk"] = "no relevant chunk reached the context"
+
+
+def _mark_phrases(answer: Answer, cited: list[Citation], marks: Marks, *, refused: bool) -> None:
+    """An entry of `must_cite` may also be a chunk's id, or a mark."""
+    text = without_citations(answer_of(answer.reply), answer.context or ())
+    named = {name for each in cited for name in (each.mark, each.chunk_id)}
+    missing = [x for x in answer.case.must_cite if x not in named and not mentions(text, x)]
+    # A refusal that repeats the question's words has cited nothing.
+    marks.scores["must_cite_hit"] = float(not missing and not refused)
+    if missing:
+        marks.faults["missed_phrase"] = f"it does not say {', '.join(map(quoted, missing))}"
 
 
 def quoted(value: object) -> str:

@@ -26,6 +26,7 @@ from morphtrace_evals.stats.proportions import wilson
 from morphtrace_evals.text.language import language_of
 
 _CHUNKS_KEPT = 20
+_FIELDS_KEPT = 100
 
 
 def summarise(
@@ -34,10 +35,6 @@ def summarise(
     marker, shape = Marker(job, source, answers), job.shapes[source.name]
     items = tuple(_scored(answers, marker, blame, job, source))
     scores = _scores_by_metric(items)
-    if not any(
-        item.passed is not None for item, a in zip(items, answers, strict=True) if not a.error
-    ):
-        scores = {name: each for name, each in scores.items() if _is_measured(name, items)}
     errors = [answer.error for answer in answers if answer.error is not None]
     scores["error_rate"] = [float(answer.error is not None) for answer in answers]
     metrics: dict[str, float | None] = {name: fmean(each) for name, each in scores.items()}
@@ -49,7 +46,7 @@ def summarise(
             metrics["macro_f1"] = scored.macro_f1
         if len(classes) > 1:
             metrics[f"macro_f1.{name}"] = scored.macro_f1
-    metrics |= system_metrics(source, [answer.reply for answer in answers])
+    metrics |= system_metrics(config, [answer.reply for answer in answers])
     metrics = {name: metrics[name] for name in in_order(list(metrics))}
     limits = tuple(thresholds(job.settings, metrics))
     verdict, reasons = _verdict(job, errors, limits, metrics)
@@ -123,12 +120,19 @@ def _scores_by_metric(items: Sequence[ScoredCase]) -> dict[str, list[float]]:
             scores[name].append(score)
         if item.passed is not None:
             by_language[f"pass_rate.{language_of(item.input)}"].append(item.passed)
+    # Where nothing could pass, the failed calls alone make no pass rate.
+    if any(item.passed is None for item in items) and not any(
+        item.passed is not None and item.cause != "infrastructure" for item in items
+    ):
+        scores.pop("pass_rate", None)
+        by_language.clear()
+    # Where the keys of `expected` are data, such as names, each would make a metric.
+    of_fields = sorted(
+        (x for x in scores if x.startswith("accuracy.")), key=lambda x: -len(scores[x])
+    )
+    for name in of_fields[_FIELDS_KEPT:]:
+        del scores[name]
     return dict(scores | by_language if len(by_language) > 1 else scores)
-
-
-def _is_measured(name: str, items: Sequence[ScoredCase]) -> bool:
-    """Where nothing could pass, the failed calls alone make no pass rate."""
-    return not name.startswith("pass_rate") or all(item.passed is False for item in items)
 
 
 def _verdict(

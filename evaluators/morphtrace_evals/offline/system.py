@@ -1,9 +1,9 @@
 """Latency, tokens and cost, over the calls that were answered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
-from morphtrace_evals.offline.job import Source
 from morphtrace_evals.settings import load_settings
 from morphtrace_evals.stats.percentiles import rank
 from morphtrace_evals.targets.model import Reply
@@ -11,16 +11,18 @@ from morphtrace_store.prices import cost_usd
 from morphtrace_store.settings import StoreSettings
 
 
-def system_metrics(source: Source, replies: Sequence[Reply]) -> dict[str, float | None]:
+def system_metrics(config: Mapping[str, Any], replies: Sequence[Reply]) -> dict[str, float | None]:
     answered = [reply for reply in replies if reply.error is None and reply.start_ns]
     latencies = sorted(reply.latency_ms for reply in answered)
     used = [r for r in answered if r.input_tokens is not None or r.output_tokens is not None]
+    # A reply has the tokens of all an app's calls, and the model of only the last.
+    mixes_models = "," in (config["target"] | config["observed"]).get("llm.model", "")
     return {
         "latency_mean_ms": fmean(latencies) if latencies else None,
         "latency_p95_ms": latencies[rank(0.95, len(latencies)) - 1] if latencies else None,
         "input_tokens": _total([reply.input_tokens for reply in used]),
         "output_tokens": _total([reply.output_tokens for reply in used]),
-        "cost_usd": _cost(source.config.get("model"), used),
+        "cost_usd": None if mixes_models else _cost(config["target"].get("model"), used),
     }
 
 

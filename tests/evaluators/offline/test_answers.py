@@ -44,6 +44,11 @@ def test_chunks_that_are_called_c7_are_cited_by_name_and_not_by_place():
         ("costs 50.", "50", True),
         ("step 1 7 days", "17 days", False),
         ("in 2024 7 days", "7 days", True),
+        ("运费10，7天内", "7天", True),
+        ("1,500 yuan", "500 yuan", False),
+        ("costs 1,500", "costs 1", False),
+        ("Refunds are free", "refund", True),
+        ("a category", "cat", False),
         ("the reseller", "seller", False),
         ("由seller承担", "seller", True),
         ("**7** days", "7 days", True),
@@ -73,6 +78,9 @@ REFUSALS = [
     "资料中没有提到运费。",
     "未找到相关信息，请联系客服。",
     "知识库中暂无相关内容。",
+    "我无法根据提供的上下文回答该问题。",
+    "对不起，知识库里没有这个问题的答案。",
+    "Based on the context, it is not possible to determine this.",
 ]
 ANSWERS = [
     "We cannot refund opened items [C1].",
@@ -135,3 +143,14 @@ def test_a_short_expected_answer_is_looked_for_in_the_sentence():
         {"input": text, "expected": ["Broncos", "Denver"], "must_cite": "C"} for text in answers
     ]
     assert [item.scores["accuracy"] for item in evaluate(cases, str).items] == [1, 0, 0]
+
+
+def test_an_empty_expected_answer_is_none():
+    cases = [{"input": "No answer.", "expected": blank, "answerable": False} for blank in ("", [])]
+    assert evaluate(cases, str).metrics["pass_rate"] == 1
+
+
+def test_must_cite_may_name_a_chunk():
+    cases = [{"input": "So [C2].", "must_cite": [id]} for id in "ab"]
+    result = evaluate(cases, lambda text: {"answer": text, "chunks": ["a", "b"]})
+    assert [item.passed for item in result.items] == [False, True]

@@ -150,3 +150,23 @@ def test_init_writes_files_that_run_as_they_are(cli, model):
     done = cli("eval", "cases.jsonl", "--target", "model", "--json", env={"OPENAI_MODEL": "m"})
     assert json.loads(done.stdout)["metrics"]["match_rate"] == 0.25
     assert "model" in tomli.loads(Path("morphtrace.toml").read_text())["targets"]
+
+
+def test_with_content_off_no_prompt_answer_or_error_is_sent(model):
+    Path("morphtrace.toml").write_text(
+        '[redaction]\ncontent = false\n[targets.t]\nmodel = "m"\nsystem = "private prompt"\n'
+    )
+    refused = Fault(400, {"error": {"message": "private error"}})
+    model.answer = lambda body: refused if last_text(body) == "=text 3" else "private answer"
+    cases = [case | {"chunks": [{"id": "a", "text": "private chunk"}]} for case in CASES]
+    result = evaluate(cases, "t", max_error_rate=0.5)
+    assert result.classes["label"].class_count == 3
+    sent = b"".join(path.read_bytes() for path in Path(".morphtrace/spool").iterdir())
+    assert b"macro_f1" in sent
+    assert b"private" not in sent
+
+
+def test_cases_with_nothing_to_check_have_no_pass_rate():
+    result = evaluate([str(n) for n in range(30)], lambda text: 1 / int(text))
+    assert (result.errors, result.metrics.get("pass_rate")) == (1, None)
+    assert any("No case has an answer to check" in warning for warning in result.warnings)

@@ -105,6 +105,7 @@ def test_an_eval_runs_answers_are_judged_and_a_judge_error_is_no_rating(cli, mod
     assert all(
         "fact" in last_text(body) and "lin@" not in last_text(body) for body in model.requests
     )
+    assert '"expected_answer":"mail ' in last_text(model.requests[0])
     write_rows(Path("s.csv"), [{"trace_id": TRACE, **RATINGS, "risk": "no", "reviewer": "a"}])
     assert "s.csv:2: the store has no trace" in cli("review", "import", "s.csv").stderr
 

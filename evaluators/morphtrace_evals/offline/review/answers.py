@@ -3,35 +3,32 @@
 import hashlib
 import heapq
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any
 
 from morphtrace.errors import MorphtraceError
-from morphtrace.records import Chunk
-from morphtrace.redaction import Redactor
 from morphtrace_evals.cases.texts import as_text
-from morphtrace_evals.offline.answers import SLOT
-from morphtrace_evals.offline.traced import Exchange
-from morphtrace_evals.runs.saved import SavedRun
+from morphtrace_evals.offline.traced import Exchange, exchange_of
+from morphtrace_store.protocol import Store
+from morphtrace_store.queries.runs import RunItems
+from morphtrace_store.records import Filters
+
+_ITEMS_A_PAGE = 5000
 
 
-def run_exchanges(run: SavedRun, redactor: Redactor) -> Iterator[Exchange]:
-    """The run file has what its spans lack: the expected answer, and the chunks an app returned."""
-    if run.kind != "eval":
-        raise MorphtraceError(f"{run.id[:8]} is a run of the gate. Give an eval run.")
-    expected = {item["id"]: item["expected"] for item in run.result["items"]}
-    for call in run.calls():
-        reply = call.reply
-        if call.slot != SLOT or not reply.output or not reply.trace_id:
-            continue
-        wanted = expected.get(call.case)
-        chunks = reply.chunks or ()
-        texts = [call.input, reply.output, None if wanted is None else as_text(wanted)]
-        # A sheet is passed round, and a judge may be another firm's model.
-        if clean := redactor.value([*texts, *(chunk.text for chunk in chunks)], reply.trace_id):
-            context = tuple(
-                Chunk(chunk.id, chunk.score, text)
-                for chunk, text in zip(chunks, clean[3:], strict=True)
-            )
-            yield Exchange(reply.trace_id, clean[0], clean[1], context, clean[2])
+def stored_exchanges(store: Store, filters: Filters) -> Iterator[Exchange]:
+    """The answers of an eval run come with what was expected of them."""
+    expected: dict[str | None, Any] = {}
+    if filters.run_id:
+        for offset in count(0, _ITEMS_A_PAGE):
+            page = store.ask(RunItems(filters.run_id, offset=offset, limit=_ITEMS_A_PAGE)).items
+            expected |= {each.item.get("trace_id"): each.item.get("expected") for each in page}
+            if len(page) < _ITEMS_A_PAGE:
+                break
+    for exchange in filter(None, map(exchange_of, store.traces(filters))):
+        wanted = expected.get(exchange.trace_id)
+        yield exchange if wanted is None else replace(exchange, expected=as_text(wanted))
 
 
 def sample(
