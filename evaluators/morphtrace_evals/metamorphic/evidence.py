@@ -67,6 +67,7 @@ class Evidence:
         if len(self._pending) < len(planned.repeats):
             return False
         repeats, self._pending = self._pending, []
+        del planned.repeats  # a long run has no room for every case's variants
         return self._add(planned, repeats) or self._is_lost()
 
     def _is_lost(self) -> bool:

@@ -46,7 +46,7 @@ class Repeat:
         return sha256(orjson.dumps(asked)).hexdigest()[:24]
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlannedCase:
     case: Case
     language: str

@@ -91,8 +91,8 @@ class Dealer:
         return self._deal(case, repeat, range(self._settings.count))
 
     def has_variant(self, case: Case, repeat: int) -> bool:
-        """Tell whether `deal` gives any. The last tier is the cheapest, and seldom abstains."""
-        slot = min(self._settings.count, len(self._by_tier)) - 1
+        """Tell whether `deal` gives any, most often by dealing only the cheapest tier."""
+        slot = 0 if case.chunks else min(self._settings.count, len(self._by_tier)) - 1
         return bool(self._deal(case, repeat, [slot]).variants or self.deal(case, repeat).variants)
 
     def _deal(self, case: Case, repeat: int, slots: Sequence[int]) -> Deal:
