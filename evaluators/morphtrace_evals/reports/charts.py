@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 
 import orjson
 
@@ -21,6 +22,6 @@ def chart_json(chart: Chart) -> str:
 
 @cache
 def chart_script() -> str:
-    library = distribution("chartkick").locate_file(_CHART_JS)
+    library = Path(str(distribution("chartkick").locate_file(_CHART_JS)))
     own = files("morphtrace_evals.reports") / "templates" / "charts.js"
     return f"{library.read_text('utf-8')};\n{own.read_text('utf-8')}"
