@@ -10,7 +10,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from morphtrace.errors import MorphtraceError, UnavailableError
+from morphtrace.errors import UnavailableError
+from morphtrace_evals.comparators.download import model_folder
 from morphtrace_evals.comparators.settings import CompareSettings
 from morphtrace_evals.targets.endpoint import openai_endpoint
 from morphtrace_evals.targets.http import Http
@@ -19,10 +20,6 @@ from morphtrace_evals.targets.secrets import Secrets
 
 Vectors = NDArray[np.float32]
 
-_WAYS_OUT = (
-    "In [compare], set embedding_model to a folder or embedding_url to your endpoint, "
-    "set HF_ENDPOINT to a mirror, or choose another comparator"
-)
 _TIMEOUT_SECONDS = 60
 _RETRY_DELAYS = (0.5, 2.0, None)
 
@@ -37,7 +34,9 @@ def open_embedder(settings: CompareSettings) -> Embedder:
         return EndpointEmbedder(
             settings.embedding_url, settings.embedding_model, settings.embedding_key_env
         )
-    return LocalEmbedder(_model_folder(settings.embedding_model))
+    way_out = "embedding_url to your endpoint"
+    folder = model_folder(settings.embedding_model, setting="embedding_model", way_out=way_out)
+    return LocalEmbedder(folder)
 
 
 class LocalEmbedder:
@@ -87,26 +86,3 @@ def _read_vectors(content: bytes, count: int) -> Vectors:
         if vectors.ndim == 2 and len(vectors) == count and vectors.any(axis=1).all():
             return vectors
     raise CallFailed("the reply is not one embedding for each text")
-
-
-def _model_folder(model: str) -> Path:
-    folder = Path(model).expanduser()
-    if folder.is_dir():
-        return folder
-    if model.startswith((".", "/", "~")):
-        raise MorphtraceError(f"[compare] embedding_model: no folder {model}. Check the path.")
-
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    from morphtrace_evals.comparators.encoder import MODEL_FILES
-
-    try:
-        for name in MODEL_FILES:
-            cached = try_to_load_from_cache(model, name)
-            path = cached if isinstance(cached, str) else hf_hub_download(model, name)
-    except Exception as error:  # the hub's client raises those of its HTTP library too
-        raise UnavailableError(
-            f"Free text is compared with the embedding model {model}, which could not be "
-            f"downloaded ({type(error).__name__}). {_WAYS_OUT}."
-        ) from error
-    return Path(path).parent

@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 NAMES = ("auto", "label", "number", "json", "tool_call", "text", "judge")
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
 
 class CompareSettings(BaseModel):
@@ -25,7 +26,7 @@ class CompareSettings(BaseModel):
         ("query",), description="Fields that are compared as free text, however short."
     )
     similarity: float = Field(
-        0.55, gt=0, le=1, description="Free texts less similar than this (cosine) differ."
+        0.55, gt=0, le=1, description="Free texts whose meaning scores under this differ."
     )
     embedding_model: str = Field(
         DEFAULT_EMBEDDING_MODEL,
@@ -37,7 +38,20 @@ class CompareSettings(BaseModel):
     embedding_key_env: str | None = Field(
         None, description="The environment variable that holds that endpoint's API key."
     )
+    entailment_model: str | None = Field(
+        None,
+        description='A model on the hub or in a folder that reads both texts; "" for none. '
+        f"If unset: {DEFAULT_ENTAILMENT_MODEL} with the default `embedding_model`, else none.",
+    )
     judge: str | None = Field(None, description="The target that the `judge` comparator asks.")
+
+    @property
+    def chosen_entailment_model(self) -> str:
+        if self.entailment_model is not None:
+            return self.entailment_model
+        # Whoever brings their own embeddings may have no way to the hub.
+        own = self.embedding_url or self.embedding_model != DEFAULT_EMBEDDING_MODEL
+        return "" if own else DEFAULT_ENTAILMENT_MODEL
 
     @field_validator("comparator")
     @classmethod

@@ -5,34 +5,30 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from morphtrace_evals.comparators.base import alternatives, answer_of
-from morphtrace_evals.comparators.facts import facts_differ, gist, negation_differs, overlap
+from morphtrace_evals.comparators.facts import facts_differ, gist, negation_differs
 from morphtrace_evals.comparators.settings import CompareSettings
 from morphtrace_evals.comparators.wording import is_free_text
 from morphtrace_evals.outputs import normalise_label
 from morphtrace_evals.targets.model import Reply
 
 if TYPE_CHECKING:
-    from morphtrace_evals.comparators.similarity import Similarity
-
-# Shared words raise the cosine whatever the meaning, so they raise the bar too: at full overlap,
-# by this share of its distance from 1.
-_OVERLAP_WEIGHT = 0.6
+    from morphtrace_evals.comparators.meaning import Meaning
 
 
 class TextComparator:
     def __init__(self, settings: CompareSettings) -> None:
         self._settings = settings
-        self._similarity: Similarity | None = None
+        self._meaning: Meaning | None = None
         self._loading = asyncio.Lock()
 
-    async def load(self) -> "Similarity":
-        """Get the embeddings ready, or raise an error that says why they cannot be had."""
+    async def load(self) -> "Meaning":
+        """Get the models ready, or raise an error that says why they cannot be had."""
         async with self._loading:
-            if self._similarity is None:
-                from morphtrace_evals.comparators.similarity import open_similarity
+            if self._meaning is None:
+                from morphtrace_evals.comparators.meaning import open_meaning
 
-                self._similarity = await open_similarity(self._settings)
-        return self._similarity
+                self._meaning = await open_meaning(self._settings)
+        return self._meaning
 
     async def same(self, a: Reply, b: Reply) -> bool | None:
         first, second = answer_of(a), answer_of(b)
@@ -53,11 +49,8 @@ class TextComparator:
         a, b = gist(*sorted((a, b)))
         if facts_differ(a, b):
             return False
-        similarity = await self.load()
-        least = self._settings.similarity
-        if not negation_differs(a, b):  # "not open" is far from "closed", however alike the rest
-            least += (1 - least) * _OVERLAP_WEIGHT * overlap(a, b)
-        return await similarity.between(a, b) >= least
+        meaning = await self.load()
+        return await meaning.is_same(a, b)
 
 
 def _is_identifier(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Free text, with the real embedding model and with an endpoint."""
+"""Free text, with the real models and with an endpoint."""
 
 import asyncio
 import json
@@ -11,6 +11,7 @@ import pytest
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_evals.comparators import CompareSettings, open_comparator
 from morphtrace_evals.comparators.facts import facts_differ
+from morphtrace_evals.comparators.settings import DEFAULT_ENTAILMENT_MODEL
 from morphtrace_evals.comparators.structured import Fields, JsonComparator
 from morphtrace_evals.targets.model import Reply
 from tests.support.needs import missing
@@ -79,6 +80,11 @@ def test_one_fact_in_two_spellings(a, b):
         ("Please send us a photo.", "Our offices are in the city centre.", False),
         (PREAMBLE + "Please send a photo.", PREAMBLE + "Please visit a branch.", False),
         (PREAMBLE + "It was sent.", "It was sent. " + PREAMBLE, True),
+        ("The jacket is made of wool.", "The jacket is made of polyester.", False),
+        ("The jacket is made of wool.", "It's a wool jacket.", True),
+        ("会议室在楼上。", "会议室在楼下。", False),
+        (PREAMBLE + "The pool is heated.", PREAMBLE + "The pool is unheated.", False),
+        (PREAMBLE, PREAMBLE.replace("looked at", "checked").replace("each", "every"), True),
         ("card_arrival", "card_arrivals", False),
         ("It was sent.", " ", None),
     ],
@@ -112,13 +118,35 @@ def test_a_reworded_json_field_is_no_flip(text):
 
 def test_the_encoder_puts_a_translation_near_and_another_topic_far(text):
     async def cosines():
-        similarity = await text.load()
+        similarity = (await text.load()).similarity
         others = ("我的包裹在哪里？", "The soup is too salty.")
         return [await similarity.between("Where is my parcel?", other) for other in others]
 
     translation, unrelated = asyncio.run(cosines())
     assert translation > 0.7
     assert unrelated < 0.2
+
+
+def test_entailment_is_read_in_each_direction_and_only_within_the_window(text):
+    model = asyncio.run(text.load()).entailment
+    reading = model.read("We sent you a red wool jacket on Monday.", "We sent you a jacket.")
+    assert reading.entailment == pytest.approx([1, 0], abs=0.05)
+    assert reading.contradiction == pytest.approx([0, 0], abs=0.05)
+    assert model.read(" the" * 62, " the" * 63)  # 128 tokens, with the three marks
+    assert model.read(" the" * 63, " the" * 63) is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [
+        ({}, DEFAULT_ENTAILMENT_MODEL),
+        ({"entailment_model": ""}, ""),
+        ({"embedding_model": "./own"}, ""),
+        ({"embedding_model": "./own", "entailment_model": "./reader"}, "./reader"),
+    ],
+)
+def test_own_embeddings_bring_no_download(settings, model):
+    assert CompareSettings(**settings).chosen_entailment_model == model
 
 
 class Embeddings(BaseHTTPRequestHandler):
@@ -155,6 +183,8 @@ def test_embeddings_from_the_users_endpoint(server, monkeypatch):
     comparator = opened(**settings, embedding_key_env="OWN_KEY")
     assert asyncio.run(comparator.same(Reply("a cat sat"), Reply("the cat lay")))
     assert not asyncio.run(comparator.same(Reply("my cat sat"), Reply("my dog sat")))
+    with pytest.raises(MorphtraceError, match="entailment_model: no folder"):
+        opened(**settings, embedding_key_env="OWN_KEY", entailment_model="./absent")
 
 
 def test_a_folder_without_a_model_is_named():
