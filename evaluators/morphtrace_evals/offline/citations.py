@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 _BRACKETED = re.compile(r"[\[［【〔]([^\[\]［］【】〔〕\n]{1,200})[\]］】〕]")
 _NUMBERED = re.compile(r"\^?c ?(\d{1,4})(?: ?[-–~] ?c?(\d{1,4}))?", re.IGNORECASE | re.ASCII)
@@ -70,13 +72,14 @@ def mentions(text: str, phrase: str) -> bool:
     wanted = "".join(_plain(phrase).split())
     if not wanted:
         return False
-    text = _plain(text)
-    # Positions in the text without its spaces lead back to the text, where the edges are judged.
-    packed = "".join(text.split())
+    words = _plain(text).split()
+    text, packed = " ".join(words), "".join(words)
     at = packed.find(wanted)
-    places = [n for n, char in enumerate(text) if not char.isspace()] if at >= 0 else []
+    word_ends = list(accumulate(map(len, words)))
     while at >= 0:
-        start, end = places[at], places[at + len(wanted) - 1] + 1
+        # The edges are judged in the text with its spaces, where each earlier word adds one.
+        last = at + len(wanted) - 1
+        start, end = at + bisect(word_ends, at), last + bisect(word_ends, last) + 1
         before, after = text[max(start - 2, 0) : start], text[end : end + 5]
         if _stands_alone(before, wanted, after) and _has_same_numbers(text[start:end], phrase):
             return True
