@@ -17,6 +17,7 @@ _SETTINGS = {
     "data_source": schema.DATA_SOURCE,
 }
 _VALUES_KEPT = 10
+_DEEPEST_NAME = 2  # dots; a response format stays in one piece
 
 
 class Observed:
@@ -43,7 +44,7 @@ def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Return each value that is set, under a name such as `target.parameters.temperature`."""
     lines: dict[str, str] = {}
     for name, value in config.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and prefix.count(".") < _DEEPEST_NAME:
             lines |= flattened(value, f"{prefix}{name}.")
         elif value not in (None, [], ()):
             lines[prefix + name] = as_text(value)

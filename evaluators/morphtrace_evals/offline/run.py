@@ -99,6 +99,7 @@ def _configuration(
     models = sorted({answer.reply.model for answer in answers if answer.reply.model})
     sizes = [len(answer.context) for answer in answers if answer.context is not None]
     shape = job.shapes[source.name]
+    has_plain_answers = any(not isinstance(case.expected, dict | None) for case in job.cases)
     config = {
         "target": {"name": source.name, **source.config},
         "observed": observed.facts()
@@ -106,7 +107,7 @@ def _configuration(
         "scoring": {
             **job.settings.model_dump(exclude=_NOT_OF_THE_SCORES, exclude_defaults=True),
             **job.compare.model_dump(exclude={"embedding_url"}, exclude_defaults=True),
-            "comparator": job.comparator_name,
+            "comparator": job.comparator_name if has_plain_answers else None,
             "schema": orjson.dumps(shape.json_schema).decode() if shape else None,
             "scorers": list(job.scorers),
         },
