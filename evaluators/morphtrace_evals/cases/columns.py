@@ -55,8 +55,8 @@ def named_values(values: Any) -> dict[str, Any]:
 
 
 def _field_name(column: str) -> str:
-    """A header in capitals or in title case says nothing of how the JSON spells the field."""
-    return column[9:].lower() if column.isupper() or column.istitle() else column[9:]
+    """A header all in capitals says nothing of how the JSON spells the field."""
+    return column[9:].lower() if column.isupper() else column[9:]
 
 
 def label_column(names: set[str]) -> str:

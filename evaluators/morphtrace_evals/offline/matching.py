@@ -155,7 +155,9 @@ class Matcher:
     def _leaves(self, expected: Any, given: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
         for key, wanted in expected.items():
             field = (*path, key)
-            value = given.get(key) if isinstance(given, dict) else None
+            # A sheet's header may have given the field its capital.
+            spelled = key.lower() if key.istitle() else key
+            value = given.get(key, given.get(spelled)) if isinstance(given, dict) else None
             if self._fields.ignores(field):
                 continue
             if isinstance(wanted, dict) and wanted:

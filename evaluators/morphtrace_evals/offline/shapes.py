@@ -63,7 +63,8 @@ class Shape:
         is_closed = self._model or any(
             node.get("additionalProperties") is False for node in self._nodes(path[:-1])
         )
-        if path and known and is_closed and path[-1] not in known and value is not None:
+        is_known = not path or path[-1] in known or path[-1].lower() in known
+        if known and is_closed and not is_known and value is not None:
             return f'the schema has no field "{name}"'
         if value is not None and (labels := self.labels(path)):
             for each in value if isinstance(value, list) else [value]:

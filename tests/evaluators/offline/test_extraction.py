@@ -138,7 +138,12 @@ def test_a_scorer_that_fails_is_an_error_and_no_score(scorer):
 
 
 def test_a_sheet_with_capitals_and_decimal_commas_is_scored_as_a_clean_one():
-    Path("c.csv").write_text("INPUT;EXPECTED.AMOUNT;expected.orderId\nx;20,5;7\n")
-    assert evaluate("c.csv", lambda text: {"amount": 20.5, "orderId": 7}).metrics["match_rate"] == 1
-    with pytest.raises(MorphtraceError, match="Use one of: amount, orderId"):
+    Path("c.csv").write_text("INPUT;EXPECTED.AMOUNT;Expected.Days;expected.orderId\nx;20,5;3;7\n")
+    assert (
+        evaluate("c.csv", lambda text: {"amount": 20.5, "days": 3, "orderId": 7}).metrics[
+            "match_rate"
+        ]
+        == 1
+    )
+    with pytest.raises(MorphtraceError, match="Use one of: Days, amount, orderId"):
         evaluate("c.csv", echo, class_field="Amount")
