@@ -5,7 +5,7 @@
 
 The first time, it adds a trace of 2,000 spans, and a real gate and eval run of 20,000 cases each.
 Each page is then opened in Chromium, on a server that has not shown it before. "shown" is the time
-until its content is painted, "complete" until all that it loads afterwards is there too. The CPU
+until its text is parsed and painted, "complete" until its charts and late results are too. The CPU
 columns, unlike the others, hold on a busy machine.
 """
 
@@ -34,6 +34,11 @@ SPANS, CASES = 2000, 20_000
 TARGET = "py:benchmarks.web_pages:label"
 PAINTED = """() => new Promise((done) =>
     requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
+SHOWN = """() => new Promise((done) => new PerformanceObserver((list) => {
+    const [painted] = list.getEntriesByName("first-contentful-paint");
+    const [{ domInteractive }] = performance.getEntriesByType("navigation");
+    if (painted) done(Math.max(painted.startTime, domInteractive));
+}).observe({ type: "paint", buffered: true }))"""
 
 
 def label(text: str) -> str:
@@ -127,7 +132,7 @@ def visit(page: Page, server: Server, address: str) -> str:
     response = page.goto(server.url + address)
     assert response is not None
     assert response.ok, f"{address}: {response.status}"
-    shown, drawing = page.evaluate(PAINTED), browser_cpu_ms() - browser_before
+    shown, drawing = page.evaluate(SHOWN), browser_cpu_ms() - browser_before
     page.wait_for_function("() => !document.querySelector('.waiting')", timeout=0, polling=50)
     figures = (shown, document[0], drawing, page.evaluate(PAINTED), cpu_ms(server) - server_before)
     return "".join(f"{figure:>12,.0f}" for figure in figures)

@@ -105,8 +105,16 @@
     const { label, ...x } = chart.xUnit === "time" ? timeAxis(chart) : latencyAxis(chart);
     const isRate = chart.yUnit === "ratio" && chart.xUnit === "time";
     const precision = chart.bars && chart.yUnit === "count" ? 0 : undefined;
+    // One very slow period would otherwise flatten all the others.
+    const measured = chart.series.flatMap(({ values }) => values.filter((value) => value != null));
+    const [least, most] = [Math.min(...measured), Math.max(...measured)];
+    const isSteep = chart.yUnit === "ms" && chart.reference == null && least > 0 && most > 100 * least;
     const y = {
-      beginAtZero: !isRate,
+      type: isSteep ? "logarithmic" : "linear",
+      afterBuildTicks(axis) {
+        if (isSteep) axis.ticks = axis.ticks.filter(({ value }) => Number.isInteger(Math.log10(value)));
+      },
+      beginAtZero: !isRate && !isSteep,
       suggestedMin: chart.reference,
       suggestedMax: chart.reference,
       // A flat line at 0% or 100% must not push a rate's axis past them.
@@ -217,5 +225,6 @@
   document.addEventListener("redraw", drawAll);
   document.addEventListener("toggle", drawAll, true);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
-  drawAll();
+  // The page's text is painted first.
+  requestAnimationFrame(() => setTimeout(drawAll));
 })();
