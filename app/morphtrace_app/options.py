@@ -13,6 +13,7 @@ import typer
 
 from morphtrace import schema
 from morphtrace.errors import MorphtraceError
+from morphtrace.jsontext import without_surrogates
 from morphtrace_store.times import parse_time
 
 if TYPE_CHECKING:
@@ -133,16 +134,24 @@ def configured_redactor() -> "Redactor":
     return load_settings(RedactionSettings, "redaction").redactor()
 
 
+def check_text(*given: str | None) -> None:
+    """Python lets an argument's undecodable bytes through, and no stored text can match them."""
+    for text in filter(None, given):
+        if without_surrogates(text) != text:
+            raise MorphtraceError(f"{text!a} is not UTF-8 text. Set the terminal to UTF-8.")
+
+
 def _select(given: dict[str, Any]) -> Selection:
     from morphtrace_store.records import Filters
 
     settings = store_settings(given.pop("endpoint", None), given.pop("store", None))
     given = {name: value for name, value in given.items() if value is not None}
+    check_text(*(value for value in given.values() if isinstance(value, str)))
     for name in given.keys() & {"since", "until"}:
         given[name] = parse_time(given[name])
     if "since" in given and "until" in given and given["since"] >= given["until"]:
         raise MorphtraceError("--since is not before --until, so nothing can match. Swap them.")
-    if math.isnan(given.get("min_duration_ms", 0)):
+    if not math.isfinite(given.get("min_duration_ms", 0)):
         raise MorphtraceError("--min-duration-ms is not a number. Give one, such as 2000.")
     for name in given.keys() & _CHOICES.keys():
         given[name] = given[name].lower()

@@ -108,6 +108,7 @@ def _open_database(settings: StoreSettings, redactor: "Redactor | None") -> Iter
         if version < tables.VERSION:
             _write_whole(stamp, b"%d\n" % tables.VERSION)
         database = Embedded(folder)
+        database.report_damage()
     with closing(database):
         tables.migrate(database)
         store = LocalStore(database, settings, Spool(home(), redactor))

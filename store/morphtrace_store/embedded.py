@@ -1,5 +1,6 @@
 """ClickHouse embedded in this process, through chDB."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -11,6 +12,8 @@ from clickhouse_connect.driver.client import Client
 
 from morphtrace.errors import MorphtraceError
 from morphtrace_store.database import SETTINGS, ClickHouse, Pool, json_layout
+
+_log = logging.getLogger("morphtrace.store")
 
 _CONFIGURATION = Path(__file__).with_suffix(".xml")
 _CLEANUP_SECONDS = 60
@@ -47,6 +50,16 @@ class Embedded(ClickHouse):
     def erase(self, table: str, change: str, parameters: Mapping[str, Any]) -> None:
         super().erase(table, change, parameters)
         self._erased = True
+
+    def report_damage(self) -> None:
+        """The engine sets a file that it cannot read aside, and goes on without a word."""
+        broken = "SELECT path FROM system.detached_parts WHERE startsWith(reason, 'broken')"
+        for (path,) in self.tuples(broken, {}):
+            _log.warning(
+                "%s is damaged, and what it held is missing from the store. "
+                "Restore a backup if you have one, and remove that folder.",
+                path,
+            )
 
     def close(self) -> None:
         try:

@@ -139,6 +139,10 @@ def test_a_bad_backup_is_refused_before_the_store_is_opened(cli, content, cause)
         (("export", "-o", "a.xml"), "no such export format"),
         (("export", "-o", "absent/a.csv"), "its folder does not exist"),
         (("delete",), "Nothing is named"),
+        (("traces", "--min-duration-ms", "inf"), "is not a number"),
+        (("traces", "--search", "\udcd4\udccb"), "is not UTF-8 text"),
+        (("delete", "--user", "\udcff"), "is not UTF-8 text"),
+        (("ab", "\udcff"), "is not UTF-8 text"),
     ],
 )
 def test_bad_input_is_explained(cli, server, arguments, cause):

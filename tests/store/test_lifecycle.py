@@ -250,3 +250,17 @@ def test_a_request_is_the_same_whether_or_not_its_spans_are_read_back(monkeypatc
     monkeypatch.setattr(settle._InHand, "keep", lambda *_: None)
     assert in_hand == requests("read back")
     assert [(row["spans"], row["input_tokens"]) for row in in_hand] == [(3, 200), (2, 3)]
+
+
+def test_a_damaged_file_is_reported_and_the_rest_is_kept(caplog):
+    with opened() as store:
+        store.write([span(1)])
+        [(folder,)] = store.database.tuples(
+            "SELECT path FROM system.parts WHERE table = 'spans'", {}
+        )
+        store.write([span(2, at=DAY_MS)])
+    for file in Path(folder).iterdir():
+        file.write_bytes(b"")
+    with opened() as store:
+        assert listed(store) == [(2, 1)]
+    assert "is damaged, and what it held is missing" in caplog.text

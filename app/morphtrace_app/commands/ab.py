@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from morphtrace_app.options import JsonFlag, Outputs, Selection, takes_selection
+from morphtrace_app.options import JsonFlag, Outputs, Selection, check_text, takes_selection
 from morphtrace_app.report_options import Notify, Pushgateway
 
 _EXIT_CODES = {"roll_back": 1, "invalid": 3, None: 3}
@@ -61,6 +61,7 @@ def command(
     from morphtrace_evals.settings import load_settings
     from morphtrace_store.queries.experiments import Experiments
 
+    check_text(experiment, control, by)
     delivery = Delivery(outputs or (), as_json, notify or (), pushgateway)
     settings = load_settings(AbSettings, "ab", cycle_days=cycle_days)
     if not experiment and not by:

@@ -29,6 +29,7 @@ def command(
         raise MorphtraceError("Nothing is named for deletion. Give --user ID or --trace ID.")
     if "" in (user or ()):
         raise MorphtraceError("--user is empty. Give the user's id or pseudonym.")
+    options.check_text(*user or ())
     redactor = options.configured_redactor()
     users = [form for given in user or () for form in (given, redactor.user(given))]
     with options.open_configured(options.store_settings(endpoint, store)) as opened:

@@ -23,6 +23,7 @@ def command(
 
     from morphtrace_app import trace_text
     from morphtrace_store.queries.traces import TraceSpans
+    from morphtrace_store.records import Filters
 
     if trace_id is not None:
         with selection.open() as store:
@@ -38,7 +39,9 @@ def command(
         print(orjson.dumps(requests[:limit]).decode())
     elif requests:
         print(trace_text.table(requests[:limit]))
+    elif selection.filters == Filters():
+        print("The store has no requests. To record some, call morphtrace.init().", file=sys.stderr)
     else:
-        print("No requests match. To record some, call morphtrace.init().", file=sys.stderr)
+        print("No requests match. Widen the filters.", file=sys.stderr)
     if len(requests) > limit:
         print(f"These are the newest {limit}. Raise --limit to see more.", file=sys.stderr)
