@@ -52,6 +52,7 @@ def test_a_disk_that_takes_no_more_gets_a_retry_and_no_acknowledgement(cli):
         refused = server.post("/v1/traces", body)
         assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
         assert json.loads(server.get("/healthz").body) == {"status": "cannot write"}
+        assert exported_names(cli, server.env) == []
         process.rlimit(psutil.RLIMIT_FSIZE, limits)
         assert server.post("/v1/traces", body).status == 200
         assert json.loads(server.get("/healthz").body) == {"status": "ok"}
