@@ -33,7 +33,7 @@ def test_a_model_that_does_not_start_names_the_way_out(tmp_path):
 
 
 def test_no_message_is_also_an_example():
-    examples = {message for message, _ in support_app.PROMPTS["v1"]}
+    examples = {message for message, _ in support_app.TIDY_EXAMPLES + support_app.MESSY_EXAMPLES}
     messages = traffic.customer_messages()
     assert len(messages) == 120
     assert set(messages.values()) == set(support_app.TEAMS)

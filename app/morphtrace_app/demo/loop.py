@@ -31,14 +31,14 @@ def run_demo(seed: int) -> None:
     folder = make_folder(home(), "demo")
     # A name for each run, so that its figures owe nothing to an earlier one.
     experiment = f"intent-prompt-{datetime.now():%m%d-%H%M%S}"
-    model, server = _model(folder)
+    model, server, grammar = _model(folder)
 
     _step(f"Trace: a support app routes {len(customer_messages())} messages, under two prompts")
     print(
-        "v1 shows the model 18 examples. v2 keeps the 6 tidy ones, and so costs less.", flush=True
+        "v1 shows the model 18 lifelike examples. v2 has 6 short ones, and costs less.", flush=True
     )
     with server() as baseline_url, server() as candidate_url:
-        send_traffic(baseline_url, model, experiment)
+        send_traffic(baseline_url, model, experiment, grammar)
 
         _write_targets(folder, {"v1": baseline_url, "v2": candidate_url})
         _step("Turn the traced requests into cases")
@@ -47,8 +47,8 @@ def run_demo(seed: int) -> None:
 
         _step("Gate v2 against v1: replay each request with harmless noise")
         print(
-            "A model as small as the demo's own flips around or over the default 8% limit even at"
-            "\nits best, so that limit is off: the gate judges the rise over the baseline.",
+            "A model as small as the demo's own is often over the default 8% limit even at its"
+            "\nbest, so that limit is off here: the gate judges the rise over the baseline.",
             flush=True,
         )
         _run(
@@ -72,11 +72,12 @@ def _keep_to_this_machine() -> None:
     os.environ["MORPHTRACE_HOME"] = str(local_home)
 
 
-def _model(folder: Path) -> tuple[str, Server]:
+def _model(folder: Path) -> tuple[str, Server, str | None]:
+    """Return the model's name, its server, and the grammar if that server takes one."""
     url, model = os.getenv("OPENAI_BASE_URL"), os.getenv("OPENAI_MODEL")
     if url and model:
         _step(f"Use {model} at OPENAI_BASE_URL")
-        return model, partial(nullcontext, url)
+        return model, partial(nullcontext, url), None
     _step(f"Prepare {LOCAL_MODEL} (a 270 MB download the first time)")
     if url or model:
         print("To use your own model, set both OPENAI_BASE_URL and OPENAI_MODEL.", flush=True)
@@ -85,7 +86,7 @@ def _model(folder: Path) -> tuple[str, Server]:
         from morphtrace_app.demo import weights
 
         weights.convert(weights.download(LOCAL_MODEL), path)
-    return path.stem, partial(serving, path)
+    return path.stem, partial(serving, path), support_app.GRAMMAR
 
 
 def _write_targets(folder: Path, urls: dict[str, str]) -> None:
@@ -96,8 +97,8 @@ def _write_targets(folder: Path, urls: dict[str, str]) -> None:
             "prompt_version": version,
             "history": False,
             "examples": [
-                {turn["role"]: turn["content"] for turn in support_app.example_turns(*example)}
-                for example in support_app.PROMPTS[version]
+                {"user": user, "assistant": assistant}
+                for user, assistant in support_app.examples(version)
             ],
         }
         for version, url in urls.items()

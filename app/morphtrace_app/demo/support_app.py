@@ -1,9 +1,10 @@
 """A small support app: look up a help article, then ask a model which team should answer.
 
-It uses only morphtrace's public API. Call `morphtrace.init()` once, then `route()`.
+It uses only morphtrace's public API. Call `morphtrace.init()` once, then `SupportApp(...).route()`.
 """
 
 import re
+from dataclasses import dataclass
 
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessageParam
@@ -61,35 +62,54 @@ MESSY_EXAMPLES = [
     ("how do i cancl my plan", "cancel"),
     ("Can I track the shipment? There is a football match on tonight.", "delivery"),
 ]
-# v2 is the tempting edit: without the messy examples, a call costs far fewer tokens.
-PROMPTS = {"v1": MESSY_EXAMPLES[:6] + TIDY_EXAMPLES + MESSY_EXAMPLES[6:], "v2": TIDY_EXAMPLES}
+# llama.cpp can hold a small model to valid answers. Large models keep to them unasked.
+GRAMMAR = "root ::= " + " | ".join(f'"{ANSWER.format(team)}"' for team in TEAMS)
 
 
-def route(
-    client: OpenAI, model: str, experiment: str, user: str, message: str
-) -> tuple[str | None, str]:
-    """Return the team, or None if the model named none, and the request's trace id."""
-    with morphtrace.request("route", user=user, input=message) as request:
-        version = morphtrace.assign(experiment, {"v1": 0.5, "v2": 0.5})
-        with morphtrace.retrieval(message, top_k=1) as retrieval:
-            articles = search(message)
-            retrieval.record(articles)
-        with morphtrace.prompt("intent", version=version):
-            reply = client.chat.completions.create(
-                model=model,
-                messages=[
-                    {"role": "system", "content": INSTRUCTIONS},
-                    *(turn for example in PROMPTS[version] for turn in example_turns(*example)),
-                    {"role": "user", "content": question(message, articles)},
-                ],
-                temperature=0,
-                max_tokens=6,
-            )
-        answer = (reply.choices[0].message.content or "").lower()
-        team = next((team for team in TEAMS if team in answer), None)
-        if team is None:
-            request.fail("parse")
-    return team, request.trace_id
+@dataclass(frozen=True)
+class SupportApp:
+    client: OpenAI
+    model: str
+    experiment: str
+    grammar: str | None = None
+
+    def route(self, user: str, message: str) -> tuple[str | None, str]:
+        """Return the team, or None if the model named none, and the request's trace id."""
+        with morphtrace.request("route", user=user, input=message) as request:
+            version = morphtrace.assign(self.experiment, {"v1": 0.5, "v2": 0.5})
+            with morphtrace.retrieval(message, top_k=1) as retrieval:
+                articles = search(message)
+                retrieval.record(articles)
+            with morphtrace.prompt("intent", version=version):
+                answer = self.ask(version, question(message, articles))
+            team = next((team for team in TEAMS if team in answer.lower()), None)
+            if team is None:
+                request.fail("parse")
+        return team, request.trace_id
+
+    def ask(self, version: str, text: str) -> str:
+        messages: list[ChatCompletionMessageParam] = [{"role": "system", "content": INSTRUCTIONS}]
+        for user, assistant in examples(version):
+            messages.append({"role": "user", "content": user})
+            messages.append({"role": "assistant", "content": assistant})
+        reply = self.client.chat.completions.create(
+            model=self.model,
+            messages=[*messages, {"role": "user", "content": text}],
+            temperature=0,
+            max_tokens=6,
+            extra_body={"grammar": self.grammar} if self.grammar else None,
+        )
+        return reply.choices[0].message.content or ""
+
+
+def examples(version: str) -> list[tuple[str, str]]:
+    """v1 shows requests as they really come. v2 is the tempting edit: a few short, tidy ones."""
+    if version == "v2":
+        return [(message, ANSWER.format(team)) for message, team in TIDY_EXAMPLES]
+    return [
+        (question(message, search(message)), ANSWER.format(team))
+        for message, team in MESSY_EXAMPLES[:6] + TIDY_EXAMPLES + MESSY_EXAMPLES[6:]
+    ]
 
 
 def search(message: str) -> list[morphtrace.Chunk]:
@@ -101,13 +121,6 @@ def search(message: str) -> list[morphtrace.Chunk]:
 
 def question(message: str, articles: list[morphtrace.Chunk]) -> str:
     return "".join(f"{article.text}\n" for article in articles) + message
-
-
-def example_turns(message: str, team: str) -> list[ChatCompletionMessageParam]:
-    return [
-        {"role": "user", "content": question(message, search(message))},
-        {"role": "assistant", "content": ANSWER.format(team)},
-    ]
 
 
 def stems(text: str) -> set[str]:

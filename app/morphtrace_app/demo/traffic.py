@@ -9,7 +9,7 @@ import tomli
 
 import morphtrace
 from morphtrace.errors import UnavailableError
-from morphtrace_app.demo.support_app import route
+from morphtrace_app.demo.support_app import SupportApp
 
 SERVICE = "support-demo"
 
@@ -20,13 +20,14 @@ def customer_messages() -> dict[str, str]:
     return {message: team for team, messages in by_team.items() for message in messages}
 
 
-def send_traffic(base_url: str, model: str, experiment: str) -> None:
+def send_traffic(base_url: str, model: str, experiment: str, grammar: str | None) -> None:
     messages = customer_messages()
     morphtrace.init(service=SERVICE)
     try:
         with openai.OpenAI(base_url=base_url, api_key=os.getenv("OPENAI_API_KEY") or "-") as client:
+            app = SupportApp(client, model, experiment, grammar)
             for number, message in enumerate(messages, 1):
-                team, trace_id = route(client, model, experiment, f"customer-{number}", message)
+                team, trace_id = app.route(f"customer-{number}", message)
                 if team not in (None, messages[message]):
                     morphtrace.feedback(trace_id, "failure")  # the wrong team sends it back
                 if number % 20 == 0:
