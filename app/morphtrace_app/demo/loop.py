@@ -77,7 +77,7 @@ def _model(folder: Path) -> tuple[str, Server, str | None]:
     url, model = os.getenv("OPENAI_BASE_URL"), os.getenv("OPENAI_MODEL")
     if url and model:
         _step(f"Use {model} at OPENAI_BASE_URL")
-        return model, partial(nullcontext, url), None
+        return model, lambda: nullcontext(url), None
     _step(f"Prepare {LOCAL_MODEL} (a 270 MB download the first time)")
     if url or model:
         print("To use your own model, set both OPENAI_BASE_URL and OPENAI_MODEL.", flush=True)

@@ -7,13 +7,13 @@ from typing import Any
 import gguf
 import numpy as np
 import safetensors
+from gguf import GGMLQuantizationType as Format
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 
 from morphtrace.errors import UnavailableError
 
 FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
-Format = gguf.GGMLQuantizationType
 
 
 def download(name: str) -> Path:
@@ -37,9 +37,10 @@ def convert(source: Path, destination: Path, weights: Format = Format.Q8_0) -> N
         "q_proj": config["num_attention_heads"],
         "k_proj": config["num_key_value_heads"],
     }
-    for name, tensor in sorted(safetensors.deserialize((source / FILES[-1]).read_bytes())):
+    tensors = safetensors.deserialize((source / FILES[-1]).read_bytes())  # type: ignore[no-untyped-call]
+    for name, tensor in sorted(tensors):
         raw = np.frombuffer(tensor.pop("data"), np.uint8)
-        values = gguf.dequantize(raw, Format[tensor["dtype"]]).reshape(tensor["shape"])
+        values = gguf.dequantize(raw, Format.BF16).reshape(tensor["shape"])
         if heads := rotated_heads.get(name.split(".")[-2]):
             values = _interleave_halves(values, heads)
         stored = Format.F32 if values.ndim == 1 else weights

@@ -1,7 +1,6 @@
 """Rates from a fixed sample, looked at once."""
 
 import math
-from fractions import Fraction
 
 Z_95 = 1.959963984540054
 
@@ -27,4 +26,4 @@ def mcnemar(better: int, worse: int) -> float:
     for taken in range(min(better, worse)):
         ways = ways * (changed - taken) // (taken + 1)
         tail += ways
-    return float(min(1, Fraction(2 * tail, 1 << changed)))
+    return min(1.0, 2 * tail / (1 << changed))
