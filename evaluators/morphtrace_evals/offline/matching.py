@@ -30,6 +30,7 @@ _FORM_FAULTS = {
 _LONGEST_PHRASE_WORDS = 5
 # As a sheet saves a number in much of Europe. With three digits it would be a thousand.
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,(?:\d{1,2}|\d{4,})\s*")
+_CODE = re.compile(r"[A-Z]{2,}|[A-Za-z]+(?:_[A-Za-z0-9]+)+")  # TRANSFER, card_arrival
 _CLAUSE_END = re.compile(r"[,.;!?] |[，。；！？\n]")
 
 
@@ -58,11 +59,8 @@ def is_rag(case: Case) -> bool:
 
 def comparator_for(cases: Sequence[Case]) -> str:
     """Choose from the cases alone, so that every target and every run is held to one rule."""
-    expected = [
-        alternatives(case.expected)[0]
-        for case in cases
-        if case.expected not in (None, []) and not is_structured(case.expected)
-    ]
+    plain = [c for c in cases if c.expected not in (None, []) and not is_structured(c.expected)]
+    expected = [alternatives(case.expected)[0] for case in plain]
     distinct = set(expected)
     if not distinct:
         return "text"
@@ -70,6 +68,8 @@ def comparator_for(cases: Sequence[Case]) -> str:
     is_prose = 4 * sum(map(is_free_text, distinct)) > len(distinct)
     if is_prose and is_closed:  # "who are you" is a label, where many cases share it
         is_prose = any(len(text.split()) > _LONGEST_PHRASE_WORDS for text in distinct)
+    if is_closed or all(map(_CODE.fullmatch, distinct)):
+        cases = plain  # labels stay labels beside the questions of a RAG suite
     if is_prose or any(case.must_cite for case in cases):
         return "text"
     if any(map(is_rag, cases)) and not is_closed:

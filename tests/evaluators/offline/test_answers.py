@@ -154,3 +154,24 @@ def test_must_cite_may_name_a_chunk():
     cases = [{"input": "So [C2].", "must_cite": [id]} for id in "ab"]
     result = evaluate(cases, lambda text: {"answer": text, "chunks": ["a", "b"]})
     assert [item.passed for item in result.items] == [False, True]
+
+
+@pytest.mark.parametrize(("label", "score"), [("TRANSFER", 1), ("TRANSFER or BALANCE", 0)])
+def test_a_label_beside_rag_cases_is_held_to_a_labels_rule_and_cites_nothing(label, score):
+    cases = [
+        {"id": "t1", "prompt": "请把 500 元转到尾号 0202 的卡", "expected": "TRANSFER"},
+        {"id": "e1", "text": "My charger stopped working", "expected": {"intent": "complaint"}},
+        {"id": "r1", "question": "运费谁出？", "must_cite": ["卖家"], "answerable": True},
+    ]
+    replies = {"请": label, "M": '{"intent": "complaint"}', "运": "卖家出 [C1]"}
+    result = evaluate(cases, lambda text: replies[text[0]])
+    assert (result.items[0].passed, result.metrics["macro_f1"]) == (bool(score), score)
+    assert (result.metrics["citation_coverage"], result.counts["wrong_refusal"]) == (1, 1)
+
+
+def test_a_short_answer_beside_rag_cases_is_still_looked_for_in_the_sentence():
+    cases = [
+        {"input": "It was the Broncos [C1].", "expected": "Broncos"},
+        {"input": "I don't know.", "answerable": False},
+    ]
+    assert evaluate(cases, str).metrics["pass_rate"] == 1
