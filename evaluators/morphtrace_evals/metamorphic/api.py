@@ -2,8 +2,7 @@
 
 import asyncio
 import inspect
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -12,8 +11,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from morphtrace.errors import MorphtraceError
-from morphtrace_evals.cases.model import Case
-from morphtrace_evals.cases.reader import cases_from_rows, read_cases
+from morphtrace_evals.arguments import (
+    Cases,
+    Keywords,
+    Place,
+    TargetSpec,
+    case_file,
+    read_suite,
+    write_reports,
+)
 from morphtrace_evals.cases.writer import write_cases
 from morphtrace_evals.comparators import CompareSettings
 from morphtrace_evals.metamorphic.baseline import BaselineSpec, resolve_baseline
@@ -23,24 +29,16 @@ from morphtrace_evals.metamorphic.result import GateResult
 from morphtrace_evals.metamorphic.run import Outcome, run_job, run_job_async
 from morphtrace_evals.metamorphic.settings import GateSettings
 from morphtrace_evals.metamorphic.variants import VariantSettings
-from morphtrace_evals.reports.render import check_files, write_report
+from morphtrace_evals.reports.render import check_files
 from morphtrace_evals.runs.settings import RunSettings
-from morphtrace_evals.settings import load_settings
-from morphtrace_evals.targets.model import Target
 from morphtrace_evals.targets.resolve import resolve_target
-from morphtrace_store.announcement import server_url
-from morphtrace_store.settings import StoreSettings
 
-Place = str | os.PathLike[str]
-Cases = Place | Iterable[Case | Mapping[str, Any] | str]
-TargetSpec = str | Callable[[str], Any] | Target
-
-_SECTIONS: tuple[type[BaseModel], ...] = (
-    GateSettings,
-    RunSettings,
-    VariantSettings,
-    CompareSettings,
-)
+_SECTIONS: dict[type[BaseModel], str] = {
+    GateSettings: "gate",
+    RunSettings: "run",
+    VariantSettings: "variants",
+    CompareSettings: "compare",
+}
 _LIMITS = ("max_avs", "max_delta", "max_noise", "max_acc_drop", "max_error_rate")
 
 
@@ -99,18 +97,12 @@ class _Files:
     @staticmethod
     def checked(cases: Cases, outputs: Sequence[Place], save_fragile: Place | None) -> "_Files":
         files = _Files([*map(Path, outputs)], Path(save_fragile) if save_fragile else None)
-        source = Path(cases) if isinstance(cases, str | os.PathLike) else None
-        check_files(source, files.outputs, files.fragile)
+        check_files(case_file(cases), files.outputs, files.fragile)
         return files
 
     def write(self, outcome: Outcome) -> GateResult:
-        for path in self.outputs:
-            write_report(
-                path,
-                gate_report(outcome.result),
-                document=outcome.run_file,
-                server=server_url(load_settings(StoreSettings, "store")),
-            )
+        if self.outputs:
+            write_reports(self.outputs, gate_report(outcome.result), outcome.run_file)
         if self.fragile:
             write_cases(self.fragile, outcome.fragile_cases)
         return outcome.result
@@ -120,10 +112,7 @@ def _job(
     cases: Cases, target: TargetSpec, baseline: BaselineSpec | None, given: dict[str, Any]
 ) -> Job:
     setup = _setup(target, baseline, given)
-    if isinstance(cases, str | os.PathLike):
-        job = setup.job(Path(cases).stem, read_cases(Path(cases)))
-    else:
-        job = setup.job("cases", cases_from_rows(cases))
+    job = setup.job(*read_suite(cases))
     if setup.run.dry_run:
         from morphtrace_evals.runs.estimate import estimate
 
@@ -143,20 +132,14 @@ def _setup(target: TargetSpec, baseline: BaselineSpec | None, given: dict[str, A
     comparator = given.pop("comparator") if callable(given.get("comparator")) else None
     operators = list(given.pop("operators", ()))
     given["operators"] = [each for each in operators if isinstance(each, str)] or None
-    for name in given:
-        if not any(name in kind.model_fields for kind in _SECTIONS):
-            raise TypeError(f"gate() got an unexpected keyword argument {name!r}")
-
-    def flags(kind: type[BaseModel]) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if name in kind.model_fields}
-
+    keywords = Keywords("gate", given, _SECTIONS)
     return Setup(
         candidate,
         resolve_baseline(baseline, candidate),
-        load_settings(GateSettings, "gate", **flags(GateSettings)),
-        load_settings(RunSettings, "run", **flags(RunSettings)),
-        load_settings(VariantSettings, "variants", **flags(VariantSettings)),
-        load_settings(CompareSettings, "compare", **flags(CompareSettings)),
+        keywords.settings(GateSettings),
+        keywords.settings(RunSettings),
+        keywords.settings(VariantSettings),
+        keywords.settings(CompareSettings),
         [each for each in operators if not isinstance(each, str)],
         comparator,
     )

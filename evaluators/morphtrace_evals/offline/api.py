@@ -1,33 +1,39 @@
 """`morphtrace eval`, as a Python function."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, overload
 
 from pydantic import BaseModel
 
 from morphtrace.errors import MorphtraceError
+from morphtrace_evals.arguments import (
+    Cases,
+    Keywords,
+    TargetSpec,
+    case_file,
+    read_suite,
+    write_reports,
+)
 from morphtrace_evals.cases.model import Case
-from morphtrace_evals.cases.reader import cases_from_rows, read_cases
 from morphtrace_evals.comparators import CompareSettings
 from morphtrace_evals.offline.answers import SLOT
 from morphtrace_evals.offline.job import Job, make_job
 from morphtrace_evals.offline.result import EvalResult
 from morphtrace_evals.offline.run import run_job
 from morphtrace_evals.offline.settings import EvalSettings
-from morphtrace_evals.reports.render import check_files, write_report
+from morphtrace_evals.reports.render import check_files
 from morphtrace_evals.runs.estimate import Estimate, estimate
 from morphtrace_evals.runs.settings import RunSettings
-from morphtrace_evals.settings import load_settings
-from morphtrace_evals.targets.model import Call, Target
+from morphtrace_evals.targets.model import Call
 from morphtrace_evals.targets.resolve import load_schema, resolve_target
 
-Place = str | os.PathLike[str]
-Cases = Place | Iterable[Case | Mapping[str, Any] | str]
-TargetSpec = str | Callable[[str], Any] | Target
-
-_SECTIONS: tuple[type[BaseModel], ...] = (EvalSettings, RunSettings, CompareSettings)
+_SECTIONS: dict[type[BaseModel], str] = {
+    EvalSettings: "eval",
+    RunSettings: "run",
+    CompareSettings: "compare",
+}
 
 
 @overload
@@ -44,18 +50,14 @@ def evaluate(
     """
     outputs = [Path(path) for path in settings.pop("outputs", ())]
     failures = Path(given) if (given := settings.pop("failures", None)) else None
-    if isinstance(cases, str | os.PathLike):
-        check_files(Path(cases), outputs, failures)
-        suite, found = Path(cases).stem, read_cases(Path(cases))
-    else:
-        check_files(None, outputs, failures)
-        suite, found = "cases", cases_from_rows(cases)
+    check_files(case_file(cases), outputs, failures)
+    suite, found = read_suite(cases)
     job = _job(suite, found, target if isinstance(target, list) else [target], failures, settings)
     if job.run.dry_run:
         raise MorphtraceError(f"A dry run has no result. {planned(job).summary()}")
     outcome = run_job(job)
-    for path in outputs:
-        write_report(path, outcome.report(), document=outcome.run_file or outcome.to_json())
+    if outputs:
+        write_reports(outputs, outcome.report(), outcome.run_file or outcome.to_json())
     return outcome.results if isinstance(target, list) else outcome.results[0]
 
 
@@ -77,20 +79,14 @@ def _job(
     comparator = given.pop("comparator") if callable(given.get("comparator")) else None
     scorers = list(given.pop("scorers", ()))
     given["scorers"] = [each for each in scorers if isinstance(each, str)] or None
-    for name in given:
-        if not any(name in kind.model_fields for kind in _SECTIONS):
-            raise TypeError(f"evaluate() got an unexpected keyword argument {name!r}")
-
-    def flags(kind: type[BaseModel]) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if name in kind.model_fields}
-
+    keywords = Keywords("evaluate", given, _SECTIONS)
     return make_job(
         suite,
         cases,
         [resolve_target(spec, system=system) for spec in specs],
-        load_settings(EvalSettings, "eval", **flags(EvalSettings)),
-        load_settings(RunSettings, "run", **flags(RunSettings)),
-        load_settings(CompareSettings, "compare", **flags(CompareSettings)),
+        keywords.settings(EvalSettings),
+        keywords.settings(RunSettings),
+        keywords.settings(CompareSettings),
         failures_file=failures,
         schema=load_schema(str(schema)) if isinstance(schema, str | os.PathLike) else schema,
         scorers=[each for each in scorers if not isinstance(each, str)],
