@@ -30,9 +30,12 @@ class ListedRun:
 
 def listed(run: RunRecord) -> ListedRun:
     result, candidate = run.result, run.result.get("candidate") or {}
+    verdict = result.get("verdict", "unfinished")
+    if run.kind == "eval" and verdict == "pass" and not result.get("thresholds"):
+        verdict = "scored"  # with no limit to keep, even a score of 0 passes
     return ListedRun(
         *(run.id, run.kind, run.suite, run.target, run.source, run.start),
-        verdict=result.get("verdict", "unfinished"),
+        verdict=verdict,
         cases=result.get("cases"),
         errors=result.get("errors"),
         metrics=result.get("metrics") or {name: candidate.get(name) for name in GATE_METRICS},

@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 
 from morphtrace.errors import MorphtraceError
+from morphtrace.home import home
 from morphtrace_evals import evaluate, gate
 from morphtrace_evals.offline.saved import compare_runs
 from tests.support.model_server import last_text
+from tests.support.server import serving
 
 CASES = [{"id": f"t{n}", "input": str(n), "expected": "yes"} for n in range(20)]
 
@@ -67,3 +69,21 @@ def test_what_cannot_be_compared_is_refused():
     Path("other.json").write_text("[1]")
     with pytest.raises(MorphtraceError, match=r"other\.json: not a run file"):
         compare_runs("other.json", first.run_id)
+
+
+def test_a_run_that_had_no_limit_is_not_listed_as_a_pass(cli):
+    evaluate(CASES, str)
+    evaluate(CASES, str, max={"error_rate": 0})
+    assert [run["verdict"] for run in json.loads(cli("runs", "--json").stdout)] == [
+        "pass",
+        "scored",
+    ]
+
+
+def test_reports_link_to_the_server_that_runs_on_this_folder(cli):
+    with serving(home(), "--no-grpc") as server:
+        before = evaluate(CASES[:1], lambda text: "yes")
+        after = evaluate(CASES[:1], str, outputs=["after.html"])
+        cli("compare", before.run_id, after.run_id, "-o", "both.html")
+    for report in ("after.html", "both.html"):
+        assert f"{server.url}/traces/{after.items[0].trace_id}" in Path(report).read_text()
