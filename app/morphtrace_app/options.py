@@ -14,7 +14,6 @@ import typer
 from morphtrace import schema
 from morphtrace.errors import MorphtraceError
 from morphtrace.jsontext import without_surrogates
-from morphtrace_store.times import parse_time
 
 if TYPE_CHECKING:
     from morphtrace.redaction import Redactor
@@ -142,15 +141,11 @@ def check_text(*given: str | None) -> None:
 
 
 def _select(given: dict[str, Any]) -> Selection:
-    from morphtrace_store.records import Filters
+    from morphtrace_store.filtering import read_filters
 
     settings = store_settings(given.pop("endpoint", None), given.pop("store", None))
     given = {name: value for name, value in given.items() if value is not None}
     check_text(*(value for value in given.values() if isinstance(value, str)))
-    for name in given.keys() & {"since", "until"}:
-        given[name] = parse_time(given[name])
-    if "since" in given and "until" in given and given["since"] >= given["until"]:
-        raise MorphtraceError("--since is not before --until, so nothing can match. Swap them.")
     if not math.isfinite(given.get("min_duration_ms", 0)):
         raise MorphtraceError("--min-duration-ms is not a number. Give one, such as 2000.")
     for name in given.keys() & _CHOICES.keys():
@@ -158,6 +153,4 @@ def _select(given: dict[str, Any]) -> Selection:
         if given[name] not in ("any", *_CHOICES[name]):
             known = ", ".join(_CHOICES[name])
             raise MorphtraceError(f"--{name}: {given[name]!r} is unknown. Use any, {known}.")
-    if "user" in given:
-        given["pseudonym"] = configured_redactor().user(given["user"])
-    return Selection(Filters(**given), settings)
+    return Selection(read_filters(given, lambda user: configured_redactor().user(user)), settings)

@@ -131,7 +131,7 @@ def test_a_bad_backup_is_refused_before_the_store_is_opened(cli, content, cause)
     ("arguments", "cause"),
     [
         (("traces", "--since", "last week"), "is not a time"),
-        (("traces", "--since", "1d", "--until", "2d"), "not before --until"),
+        (("traces", "--since", "1d", "--until", "2d"), "ends before it starts"),
         (("traces", "--failure", "crash"), "Use any, timeout"),
         (("traces", "abc"), "is not a trace id"),
         (("traces", trace_id(7)), "No trace has the id"),

@@ -4,11 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from morphtrace.errors import MorphtraceError
 from morphtrace.redaction import Redactor
 from morphtrace.schema import Failure, FeedbackKind
+from morphtrace_store.filtering import read_filters
 from morphtrace_store.records import Filters
-from morphtrace_store.times import parse_time
 
 Name = Annotated[str, StringConstraints(max_length=1000)]
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{32}$", to_lower=True)]
@@ -32,13 +31,7 @@ class Window(Given):
 
     def filters(self, redactor: Redactor) -> Filters:
         given = self.model_dump(include=set(Filters.__dataclass_fields__), exclude_none=True)
-        for name in given.keys() & {"since", "until"}:
-            given[name] = parse_time(given[name])
-        if "since" in given and "until" in given and given["since"] >= given["until"]:
-            raise MorphtraceError("The window ends before it starts. Swap its two times.")
-        if "user" in given:
-            given["pseudonym"] = redactor.user(given["user"])
-        return Filters(**given)
+        return read_filters(given, redactor.user)
 
 
 class Selection(Window):
