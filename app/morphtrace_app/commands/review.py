@@ -84,7 +84,7 @@ def judge(
 @command.command()
 @takes_selection
 def report(selection: Selection, as_json: JsonFlag = False, outputs: Outputs = None) -> None:
-    """Show the mean ratings, and how far each judge agrees with people."""
+    """Show the mean ratings, and how far people agree with each other and with each judge."""
     from morphtrace_app import reviewing
     from morphtrace_evals.reports.delivery import Delivery
 

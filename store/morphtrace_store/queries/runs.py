@@ -125,6 +125,26 @@ class RunItems:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class ItemOfTrace:
+    """The item of an eval run whose call made this trace; empty if there is none."""
+
+    run_id: str
+    trace_id: str
+
+    def run(self, database: Database) -> dict[str, Any]:
+        rows = database.rows(
+            """
+            SELECT attributes FROM notes
+            WHERE role = 'item' AND trace_id = {run:UUID} AND position(attributes, {call:String})
+            ORDER BY received_ns DESC
+            """,
+            {"run": checked_trace_id(self.run_id), "call": checked_trace_id(self.trace_id)},
+        )
+        items = (note_content(row, schema.RUN_ITEM) for row in rows)
+        return next((item for item in items if item.get("trace_id") == self.trace_id), {})
+
+
 def note_content(row: dict[str, Any], attribute: str) -> dict[str, Any]:
     content = json_value(orjson.loads(row["attributes"]).get(attribute))
     return content if isinstance(content, dict) else {}

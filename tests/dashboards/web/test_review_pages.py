@@ -52,7 +52,7 @@ def test_reviewing_by_keyboard_is_blind_and_shows_agreement_with_the_judge(visit
     for group in ("prompt v2", "prompt-test: v2"):
         row = page.get_by_role("row", name=f"people {group}")
         expect(row).to_contain_text("2 1.00 2.00 1.50 2.00 50.0%")
-    expect(page.get_by_role("row", name="judge correctness")).to_contain_text("2 50.0%")
+    expect(page.get_by_role("row", name="judge (model) correctness")).to_contain_text("2 50.0%")
     assert visit.faults() == []
     assert '\\"comment\\":\\"s2\\"' in site.call("GET", f"/api/traces/{queue[1]}").body.decode()
     assert start(visit, "/review?prompt_version=v2", "ada", rated_by_others=True) == queue[2:]
@@ -63,6 +63,8 @@ def test_a_queue_can_come_from_an_eval_run(visit, site):
     items = site.json(f"/api/runs/{run_id}/items?limit=100")["items"]
     queue = start(visit, f"/review?run_id={run_id}", "Lin")
     assert len(set(queue) & {each["item"]["trace_id"] for each in items}) == 20
+    expected = {each["item"]["trace_id"]: each["item"]["expected"] for each in items}
+    expect(visit.page.locator("#expected")).to_have_text(expected[queue[0]])
     press(visit.page, "Answer 1 of 20", *"012", "Enter")  # no context, so no citation
     press(visit.page, "Answer 2 of 20")
     [group] = site.json(f"/api/reviews?run_id={run_id}")["groups"][:1]

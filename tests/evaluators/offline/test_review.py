@@ -16,6 +16,7 @@ from morphtrace_evals.judge import JudgeError
 from morphtrace_evals.offline.review.judging import read_review
 from morphtrace_evals.offline.review.rubric import CRITERIA, Review, review_span
 from morphtrace_evals.offline.review.sheet import read_sheet, write_sheet
+from morphtrace_evals.offline.review.summary import agreement
 from morphtrace_evals.offline.traced import Exchange
 from morphtrace_evals.tables import write_rows
 from morphtrace_evals.targets.model import Reply
@@ -81,8 +82,8 @@ def test_a_sheet_goes_round_and_a_judge_is_held_against_it(cli, model, traces):
     done = cli("review", "judge", "--judge", "openai:j", "--sample", 5, "--json")
     summary = json.loads(done.stdout)
     assert (done.returncode, summary["by_people"], summary["by_models"]) == (0, 5, 5)
-    agreement = {x["criterion"]: (x["pairs"], x["kappa"]) for x in summary["agreement"]}
-    assert [agreement[name] for name in ("correctness", "clarity", "risk")] == [
+    agreed = {x["criterion"]: (x["pairs"], x["kappa"]) for x in summary["agreement"]}
+    assert [agreed[name] for name in ("correctness", "clarity", "risk")] == [
         (5, 1),
         (5, 0),
         (5, 0),
@@ -191,3 +192,17 @@ def test_a_comment_is_redacted_and_the_ratings_are_kept(content):
     assert stored["ratings"] == RATINGS
     assert "lin@" not in stored["comment"]
     assert stored["comment"].startswith("leaks") is content
+
+
+def test_two_reviewers_are_held_against_each_other():
+    rated = {"Ada": [0, 1, 2, 2, 1], "Lin": [0, 2, 2, 1]}
+    reviews = [
+        Review(f"{n:032x}", name, dict.fromkeys(CRITERIA, rating))
+        for name, ratings in rated.items()
+        for n, rating in enumerate(ratings)
+    ]
+    reviews.append(reviews.pop(1))  # the order in which they were stored does not matter
+    first = next(agreement(reviews))
+    assert (first.judge, first.criterion, first.pairs, first.exact) == (None, "correctness", 4, 0.5)
+    assert first.kappa == pytest.approx(7 / 11)
+    assert list(agreement(reviews[:4])) == []

@@ -18,7 +18,7 @@ from morphtrace_evals.offline.review import rubric
 from morphtrace_evals.offline.review.report import review_report
 from morphtrace_evals.offline.traced import exchange_of
 from morphtrace_store.queries.review_queue import ReviewQueue
-from morphtrace_store.queries.runs import Runs
+from morphtrace_store.queries.runs import ItemOfTrace, Runs
 from morphtrace_store.queries.traces import TraceSpans
 from morphtrace_store.records import SpanRecord
 
@@ -92,11 +92,15 @@ def item(request: Request, site: ThisSite, place: Annotated[Place, Query()]) -> 
         return redirect(place.address(place.at))
     spans = site.store.ask(TraceSpans(place.trace_ids[place.at]))
     exchange = exchange_of(spans) if spans else None
+    case = (
+        site.store.ask(ItemOfTrace(place.run_id, place.trace_ids[place.at])) if place.run_id else {}
+    )
     return page(
         request,
         "review_item.html",
         place=place,
         exchange=exchange,
+        expected=case.get("expected"),
         passages=exchange and marked(exchange.context, exchange.context, exchange.answer),
         earlier=_own_review(spans, place.reviewer),
         rubric=rubric,

@@ -20,14 +20,20 @@ def review_report(summary: ReviewSummary) -> Report:
         for each in summary.groups
     ]
     agreement = [
-        [each.judge, each.criterion, count(each.pairs), percent(each.exact), _figure(each.kappa)]
+        [
+            f"{each.judge} (model)" if each.judge else "other people",
+            each.criterion,
+            count(each.pairs),
+            percent(each.exact),
+            _figure(each.kappa),
+        ]
         for each in summary.agreement
     ]
     warnings = [
         f"People rated {each.pairs} of the answers that {each.judge} did. "
         f"Trust its ratings only once they agree on {_FEWEST_PAIRS} or more."
         for each in summary.agreement
-        if each.criterion == "risk" and each.pairs < _FEWEST_PAIRS
+        if each.judge and each.criterion == "risk" and each.pairs < _FEWEST_PAIRS
     ]
     columns = ["rated by", "group", "answers", *CRITERIA, "risk"]
     return Report(
@@ -38,8 +44,8 @@ def review_report(summary: ReviewSummary) -> Report:
         blocks=[
             Table("Mean ratings, from 0 to 2", columns, ratings),
             Table(
-                "A judge's agreement with people",
-                ["judge", "criterion", "pairs", "the same", "weighted kappa"],
+                "Agreement",
+                ["people with", "criterion", "pairs", "the same", "weighted kappa"],
                 agreement,
             ),
         ],

@@ -1,8 +1,9 @@
-"""Mean ratings, and how far a judge agrees with people. Their ratings are never pooled."""
+"""Mean ratings, and how far people agree with each other and with a judge, which is kept apart."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import fmean
 
 from morphtrace_evals.offline.review.rubric import CRITERIA, Review, stored_review
@@ -23,9 +24,9 @@ class GroupRatings:
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
-    judge: str
+    judge: str | None  # None: people with each other
     criterion: str  # or "risk"
-    pairs: int  # a person's rating and the judge's, of the same answer
+    pairs: int  # two ratings of the same answer
     exact: float | None
     kappa: float | None
 
@@ -57,20 +58,26 @@ def summarise_reviews(records: Iterable[ReviewRecord]) -> ReviewSummary:
 
 
 def agreement(reviews: Sequence[Review]) -> Iterator[Agreement]:
-    by_judge: defaultdict[str, dict[str, Review]] = defaultdict(dict)
-    for review in reviews:
+    by_people: defaultdict[str, list[Review]] = defaultdict(list)
+    by_judge: defaultdict[str, list[Review]] = defaultdict(list)
+    # By name, so that each of two people keeps to one side of the pairs, as kappa assumes.
+    for review in sorted(reviews, key=lambda review: review.reviewer.casefold()):
         if review.by_model:
-            by_judge[review.reviewer][review.trace_id] = review
+            by_judge[review.reviewer].append(review)
+        else:
+            by_people[review.trace_id].append(review)
+    if peers := [pair for each in by_people.values() for pair in combinations(each, 2)]:
+        yield from _by_criterion(None, peers)
     for judge, judged in sorted(by_judge.items()):
-        both = [
-            (_scores(review), _scores(judged[review.trace_id]))
-            for review in reviews
-            if not review.by_model and review.trace_id in judged
-        ]
-        for name in (*CRITERIA, "risk"):
-            pairs = [(a[name], b[name]) for a, b in both if name in a and name in b]
-            exact = fmean(a == b for a, b in pairs) if pairs else None
-            yield Agreement(judge, name, len(pairs), exact, weighted_kappa(pairs))
+        yield from _by_criterion(judge, [(a, b) for b in judged for a in by_people[b.trace_id]])
+
+
+def _by_criterion(judge: str | None, both: Sequence[tuple[Review, Review]]) -> Iterator[Agreement]:
+    scores = [(_scores(a), _scores(b)) for a, b in both]
+    for name in (*CRITERIA, "risk"):
+        pairs = [(a[name], b[name]) for a, b in scores if name in a and name in b]
+        exact = fmean(a == b for a, b in pairs) if pairs else None
+        yield Agreement(judge, name, len(pairs), exact, weighted_kappa(pairs))
 
 
 def _scores(review: Review) -> dict[str, int]:
