@@ -85,3 +85,14 @@ def test_a_search_goes_on_past_the_newest_requests(server):
     assert b'data-load="/traces?search=needle&amp;older=true"' in first
     assert (link in first, b"No requests match" in first) == (False, False)
     assert link in server.get("/traces?search=needle&older=true").body
+
+
+def test_with_no_model_named_a_call_says_how_to_turn_its_test_on(server):
+    server.post("/v1/traces", encode_spans([made.chat(9)]))
+    page = server.get(f"/traces/{made.trace_id(9)}").body.decode()
+    assert page.index("MORPHTRACE_WEB_TARGETS=") < page.index("Conversation")
+
+
+def test_a_window_that_ends_before_it_starts_is_explained(server):
+    answer = server.get("/traces?since=1d&until=2d")
+    assert (answer.status, b"ends before it starts" in answer.body) == (400, True)
