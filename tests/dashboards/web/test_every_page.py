@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from morphtrace_evals.reports.html import html
+from morphtrace_evals.reports.model import Cell, Report, Table
 from tests.dashboards.web.shop import AWKWARD
 
 # Each page, with the awkward text somewhere on it.
@@ -53,3 +55,12 @@ def test_the_chosen_theme_is_kept(visit):
     page.get_by_role("button", name="Switch between light and dark").press("Enter")
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 18, 22)")
+
+
+def test_a_one_file_reports_fragile_cases_fit_a_laptop(browser):
+    text, trace = "I need the desk before Friday, so please ship it", "8" * 32
+    row = ["87b40f298b96 (chunk_distractor)", text, text, "Topic: delivery", "Topic: password"]
+    table = Table("Fragile cases", [*"ABCDEF"], [[*row, Cell(trace, trace_id=trace)]])
+    with browser.new_page(viewport={"width": 1024, "height": 700}) as page:
+        page.set_content(html(Report("v2", "BLOCK", "bad", blocks=[table])))
+        assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
