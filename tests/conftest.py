@@ -20,6 +20,8 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("MORPHTRACE_", "OTEL_", "OPENAI_", "ANTHROPIC_")) and "_TEST_" not in name:
         del os.environ[name]
+# Reports wrap to the terminal's width, which workers inherit.
+os.environ["COLUMNS"] = "120"
 
 
 @pytest.fixture(autouse=True)
