@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from morphtrace_app.server.health import Health
 from morphtrace_app.server.refusal import Refusal
@@ -30,7 +30,8 @@ class Writer:
     def __init__(self, store: Store, health: Health) -> None:
         self._store = store
         self._health = health
-        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        # SimpleQueue.get can miss a short timeout and wait for ever, most often on Python 3.10.
+        self._jobs: Queue[_Job | None] = Queue()
         self._thread = threading.Thread(target=self._run, name="morphtrace-writer", daemon=True)
         self._stopping = False
         self._senders = 1
