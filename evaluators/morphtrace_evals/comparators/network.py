@@ -1,7 +1,8 @@
 """The layers that BERT and DeBERTa share, in numpy, so that comparing free text needs no torch."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ class Network:
             self.config = json.loads((folder / "config.json").read_bytes())
             if (found := self.config.get("model_type")) != kind:
                 raise InputError(folder, None, cause=f"the model's type is {found}", remedy=remedy)
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self._encode = _encoder(folder / "tokenizer.json")
             file: Any = safe_open(folder / "model.safetensors", framework="numpy")
             # The word table is most of the file, and only the rows in use are read.
             word_table = f"{prefix}embeddings.word_embeddings.weight"
@@ -43,7 +44,7 @@ class Network:
 
     def token_ids(self, text: str) -> list[int]:
         """Return the text's tokens, between the marks for its start and its end."""
-        return list(self._tokenizer.encode(text, padding=None, truncation=None).ids)
+        return list(self._encode(text).ids)
 
     def word_vectors(self, ids: Sequence[int]) -> Matrix:
         return np.concatenate([self._words[token : token + 1] for token in ids], dtype=np.float32)
@@ -68,6 +69,18 @@ class Network:
         scaled: Matrix = centred / np.sqrt(variance + self.config["layer_norm_eps"])
         weight, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return scaled * weight + bias
+
+
+def _encoder(path: Path) -> Callable[[str], Any]:
+    """Return what tokenizes a whole text, whatever padding and length limit the file sets."""
+    if hasattr(Tokenizer, "compile"):
+        compiled = Tokenizer.from_file(str(path)).compile()
+        return partial(compiled.encode, padding=None, truncation=None)
+    # Python 3.10 cannot install tokenizers 1.0. Before it, only from_buffer raises ValueError.
+    tokenizer = Tokenizer.from_buffer(path.read_bytes())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return lambda text: tokenizer.encode(text)
 
 
 def attend(scores: Matrix, values: Matrix) -> Matrix:

@@ -1,6 +1,7 @@
 """Rows under a header, from CSV, TSV or xlsx, as people save them."""
 
 import csv
+import inspect
 import io
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
@@ -42,6 +43,9 @@ def delimited_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
 def workbook_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    # The last python-calamine for Python 3.10 loads merges unasked, and has no such parameter.
+    parameters = inspect.signature(CalamineWorkbook.get_sheet_by_name).parameters
+    with_merges = {"load_merged_cells": True} if "load_merged_cells" in parameters else {}
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
@@ -49,7 +53,7 @@ def workbook_rows(path: Path, key_columns: Collection[str]) -> Iterator[Row]:
                 raise InputError(path, None, cause=cause, remedy="Save it as CSV")
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {
-                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
+                sheet.name: _cells(workbook.get_sheet_by_name(sheet.name, **with_merges))
                 for sheet in workbook.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             }

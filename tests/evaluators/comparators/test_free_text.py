@@ -193,6 +193,15 @@ def test_a_folder_without_a_model_is_named():
         opened(embedding_model="empty")
 
 
+def test_a_broken_tokenizer_is_named():
+    Path("broken").mkdir()
+    Path("broken/config.json").write_text('{"model_type": "bert"}')
+    Path("broken/tokenizer.json").write_text("{")
+    Path("broken/model.safetensors").touch()
+    with pytest.raises(MorphtraceError, match=r"broken: the model cannot be read \(.*EOF"):
+        opened(embedding_model="broken")
+
+
 def test_the_gate_stops_when_the_mirror_has_no_model(cli, server, tmp_path):
     Path("bot.py").write_text("def answer(text): return f'You asked about {text}.'")
     cases = (json.dumps({"input": f"Where is parcel {n} today?"}) for n in range(30))
