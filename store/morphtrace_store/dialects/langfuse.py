@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from morphtrace import schema
 from morphtrace.jsontext import as_text, decoded
 from morphtrace.records import SpanData
@@ -11,6 +13,8 @@ from morphtrace_store.dialects.common import Attributes, fill, move
 
 _PREFIX = "langfuse.observation."
 _TYPE, _INPUT, _OUTPUT = f"{_PREFIX}type", f"{_PREFIX}input", f"{_PREFIX}output"
+# On Python 3.10, datetime.fromisoformat reads a second to only three or six places.
+_TIME = TypeAdapter(datetime)
 
 MARKERS = frozenset([_TYPE, _INPUT, "langfuse.user.id"])
 
@@ -50,7 +54,7 @@ def translate(span: SpanData) -> None:
         _request(attributes)
         _response(attributes)
         if began := attributes.get(f"{_PREFIX}completion_start_time"):
-            moment = datetime.fromisoformat(decoded(began).replace("Z", "+00:00"))
+            moment = _TIME.validate_python(decoded(began))
             common.fill_first_chunk(span, int(moment.timestamp() * 1e9))
     elif kind == "embedding":
         texts = decoded(attributes.pop(_INPUT, []))

@@ -95,6 +95,13 @@ def test_openinference_retrieval():
     }
 
 
+@pytest.mark.parametrize("time", ["00:00:01.5Z", "00:00:01.500000000Z", "08:00:01.500+0800"])
+def test_langfuse_first_chunk_time_is_read_at_any_precision(time):
+    began = {"langfuse.observation.completion_start_time": f'"1970-01-01T{time}"'}
+    span = normalised({"langfuse.observation.type": "generation"} | began)
+    assert span.attributes[schema.TIME_TO_FIRST_CHUNK] == pytest.approx(1.5)
+
+
 def test_langfuse_usage_kinds_add_up_and_a_level_can_fail_a_span():
     span = normalised(
         {
