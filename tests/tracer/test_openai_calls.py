@@ -91,8 +91,9 @@ def test_azure(spans, model):
 
 
 def test_p6_zero_is_recorded_and_unset_values_are_not(spans, client, recwarn):
+    omit = getattr(openai, "omit", openai.NOT_GIVEN)  # older SDKs have only the latter
     client.chat.completions.create(
-        **ASK, temperature=0, top_p=openai.NOT_GIVEN, seed=openai.omit, stop=None
+        **ASK, temperature=0, top_p=openai.NOT_GIVEN, seed=omit, stop=None
     )
     [span] = spans()
     sampling = {k: v for k, v in span["attributes"].items() if k.startswith("gen_ai.request.")}

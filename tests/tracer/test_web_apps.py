@@ -191,6 +191,7 @@ def test_with_a_secret_only_its_holder_may_mark_a_replay(serve, monkeypatch):
 def test_fastapis_own_spans_lose_no_request_and_take_no_strangers_mark(
     undone, app, dependency, monkeypatch, tmp_path
 ):
+    pytest.importorskip("fastapi.telemetry", reason="this FastAPI makes no spans of its own")
     monkeypatch.setattr(trace, "_TRACER_PROVIDER", TracerProvider(shutdown_on_exit=False))
     morphtrace.init()
     app.get("/", dependencies=[Depends(dependency)])(generate)

@@ -2,11 +2,11 @@
 
 import json
 import re
+import sys
 
 import pytest
 from jsonschema import Draft7Validator
 
-from morphtrace_dash.grafana.documents import documents
 from tests.dashboards.metrics.grafana_queries import BOARDS, panels
 from tests.dashboards.metrics.watching import DEPLOY
 from tests.support.needs import shared
@@ -23,9 +23,12 @@ def faults(checker, document):
     return [f"{error.json_path}: {error.message[:200]}" for error in checker.iter_errors(document)]
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Grafana's SDK needs Python 3.11")
 # The classic model is the one that every supported Grafana provisions from files.
 @pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 def test_the_shipped_json_is_what_the_code_builds():
+    from morphtrace_dash.grafana.documents import documents
+
     shipped = {path.name: path.read_text() for path in (DEPLOY / "grafana/dashboards").iterdir()}
     assert shipped == documents(), "run python -m morphtrace_dash.grafana deploy/grafana/dashboards"
 

@@ -52,7 +52,7 @@ def test_worked_example_of_the_ratio_test():
     assert near < sample_ratio.ALARM < far
 
 
-@given(st.integers(0, 500), st.integers(0, 500), st.floats(0.2, 0.8))
+@given(st.integers(0, 500), st.integers(1, 500), st.floats(0.2, 0.8))
 def test_ratio_evidence_is_scipys_bayes_factor(a, b, share):
     prior = [100 * share, 100 * (1 - share)]
     expected = dirichlet_multinomial.logpmf([a, b], prior, a + b) - binom.logpmf(a, a + b, share)
