@@ -1,6 +1,7 @@
 """One experiment, from the store to a result."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from typing import get_args
@@ -22,6 +23,7 @@ from morphtrace_store.queries.experiments_records import (
     ArmSums,
     Period,
     Population,
+    Setup,
     StepValue,
     Unit,
 )
@@ -53,18 +55,15 @@ def analyse(
     filters, window, judged = _split(filters or Filters(), by)
     population = Population(experiment, by, unit or plan.unit, filters)
 
-    setup = store.ask(ExperimentSetup(population))
+    decided = Period()
+    setup, periods, rows = _read(store, population, decided, window)
     shares, shares_changed = ({}, None) if by else current_shares(setup.shares)
     if plan.shares:
         shares = normalise(plan.shares)
-    decided = Period()
     if shares_changed:
         decided = Period(since=shares_changed + TICK)
-        later = replace(population, filters=replace(filters, since=decided.since))
-        setup = store.ask(ExperimentSetup(later))
+        setup, periods, rows = _read(store, population, decided, window)
 
-    periods = (decided,) if window == decided else (decided, window)
-    rows = store.ask(SumsByArm(population, periods))
     whole = [row for row in rows if row.period == 0]
     if not whole:
         raise _nothing_found(store, population)
@@ -102,6 +101,19 @@ def analyse(
     )
     result = replace(result, warnings=list(notices.warnings(result, shares_changed)))
     return _with_charts(result, reader, decided) if charts else result
+
+
+def _read(
+    store: Store, population: Population, decided: Period, window: Period
+) -> tuple[Setup, tuple[Period, ...], list[ArmSums]]:
+    """Return the set-up of the decided period, and the sums for it and for the window."""
+    periods = (decided,) if window == decided else (decided, window)
+    since = decided.since or population.filters.since
+    later = replace(population, filters=replace(population.filters, since=since))
+    with ThreadPoolExecutor(1) as pool:  # each query keeps to one core
+        setup = pool.submit(store.ask, ExperimentSetup(later))
+        rows = store.ask(SumsByArm(population, periods))
+    return setup.result(), periods, rows
 
 
 def _split(filters: Filters, by: str | None) -> tuple[Filters, Period, bool]:
