@@ -7,7 +7,7 @@ import typer
 
 def command(
     serve: Annotated[bool, typer.Option(help="Leave the server up at the end.")] = True,
-    seed: Annotated[int, typer.Option(help="Decides the variants.")] = 0,
+    seed: Annotated[int, typer.Option(help="Seeds the variants.")] = 0,
 ) -> None:
     """Run the whole loop on a small local model: trace, replay, gate and A/B.
 
