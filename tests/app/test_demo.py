@@ -73,6 +73,9 @@ def test_the_loop_on_the_local_model_prints_what_it_traced(cli, monkeypatch, cap
     assert {case["input"]: case["expected"] for case in cases} == {
         message: f"Topic: {team}" for message, team in few.items()
     }
+    assert {case["input"]: case["id"] for case in cases} == {
+        message: f"message-{number}" for number, message in enumerate(few, 1)
+    }
     assert json.loads((folder / "gate.json").read_text())["run_id"] in printed
 
 

@@ -110,8 +110,13 @@ def _write_targets(folder: Path, urls: dict[str, str]) -> None:
 def _add_labels(path: Path) -> None:
     """The gate needs no labels. With them it also shows what a static test would have seen."""
     teams = customer_messages()
-    answer = support_app.ANSWER.format
-    write_cases(path, [replace(c, expected=answer(teams[c.input])) for c in read_cases(path)])
+    # A traced id depends on the request's arm, which differs by run; so would its variants.
+    ids = {message: f"message-{number}" for number, message in enumerate(teams, 1)}
+    labelled = [
+        replace(case, id=ids[case.input], expected=support_app.ANSWER.format(teams[case.input]))
+        for case in read_cases(path)
+    ]
+    write_cases(path, labelled)
 
 
 def _step(title: str) -> None:
