@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial, wraps
@@ -46,7 +46,7 @@ def switch(name: str, help: str) -> Any:
 
 
 def _text(metavar: str, help: str) -> Any:
-    return Annotated[str | None, typer.Option(metavar=metavar, help=help)]
+    return Annotated[str | None, option(metavar, help)]
 
 
 _SELECTION = {
@@ -92,22 +92,31 @@ def takes_selection(
     """Replace a command's `selection` parameter with the filter and store options."""
     if command is None:
         return partial(takes_selection, without=without)
-    signature = inspect.signature(command, eval_str=True)
-    own = [each for each in signature.parameters.values() if each.name != "selection"]
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for name, option in _SELECTION.items()
-        if name not in without
-    ]
+    shared = {name: option for name, option in _SELECTION.items() if name not in without}
+    return with_options(command, "selection", shared, _select)
+
+
+def with_options(
+    command: Callable[..., None],
+    parameter: str,
+    options: Mapping[str, Any],
+    gather: Callable[[dict[str, Any]], object],
+) -> Callable[..., None]:
+    """Offer `options` in place of `parameter`, which gets what `gather` makes of their values."""
 
     @wraps(command)
-    def with_options(**given: Any) -> None:
-        selection = _select({each.name: given.pop(each.name) for each in shared})
-        command(selection=selection, **given)
+    def wrapper(**given: Any) -> None:
+        given[parameter] = gather({name: given.pop(name) for name in options})
+        command(**given)
 
-    with_options.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {each.name: each.annotation for each in own + shared}
-    return with_options
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [each for each in own if each.name != parameter] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in options.items()
+    ]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper
 
 
 def store_settings(endpoint: str | None, url: str | None) -> "StoreSettings":
