@@ -5,19 +5,24 @@ import subprocess
 
 import grpc
 import pytest
-from opentelemetry.exporter.otlp.proto.grpc.log_exporter import OTLPLogExporter as GrpcLogs
 from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter as GrpcSpans
 from opentelemetry.exporter.otlp.proto.http import Compression
-from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter as HttpLogs
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter as HttpSpans
-from opentelemetry.sdk.logs import LoggerProvider
-from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from morphtrace_store.otlp.errors import MAX_BYTES
 from tests.support.needs import missing, program
+
+try:
+    from opentelemetry.exporter.otlp.proto.grpc import log_exporter as grpc_logs
+    from opentelemetry.exporter.otlp.proto.http import log_exporter as http_logs
+    from opentelemetry.sdk.logs import LoggerProvider, export
+except ImportError:  # private names before OpenTelemetry 1.46
+    from opentelemetry.exporter.otlp.proto.grpc import _log_exporter as grpc_logs
+    from opentelemetry.exporter.otlp.proto.http import _log_exporter as http_logs
+    from opentelemetry.sdk._logs import LoggerProvider, export
 
 EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 NODE_PACKAGES = ["@opentelemetry/sdk-trace-base@2", "@opentelemetry/exporter-trace-otlp-http@0"]
@@ -41,12 +46,13 @@ provider.shutdown().then(() => console.log(span.spanContext().traceId));
 
 def http_exporters(server):
     options = {"compression": Compression.Gzip}
-    return HttpSpans(f"{server.url}/v1/traces", **options), HttpLogs(f"{server.url}/v1/logs")
+    logs = http_logs.OTLPLogExporter(f"{server.url}/v1/logs")
+    return HttpSpans(f"{server.url}/v1/traces", **options), logs
 
 
 def grpc_exporters(server):
     options = {"insecure": True, "compression": grpc.Compression.Gzip}
-    return GrpcSpans(server.grpc, **options), GrpcLogs(server.grpc, insecure=True)
+    return GrpcSpans(server.grpc, **options), grpc_logs.OTLPLogExporter(server.grpc, insecure=True)
 
 
 @pytest.mark.parametrize("exporters", [http_exporters, grpc_exporters])
@@ -54,7 +60,7 @@ def test_python_exporters_deliver_spans_and_message_events(open_server, stored, 
     span_exporter, log_exporter = exporters(open_server)
     spans, logs = TracerProvider(resource=Resource({"service.name": "stock"})), LoggerProvider()
     spans.add_span_processor(SimpleSpanProcessor(span_exporter))
-    logs.add_log_record_processor(SimpleLogRecordProcessor(log_exporter))
+    logs.add_log_record_processor(export.SimpleLogRecordProcessor(log_exporter))
     attributes = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 12}
     with spans.get_tracer("app").start_as_current_span("chat", attributes=attributes) as span:
         logs.get_logger("app").emit(event_name="gen_ai.user.message", body={"content": "Hi"})
