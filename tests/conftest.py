@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.needs import COMMAND, missing
+from tests.support.needs import COMMAND, forget_own_services, missing
 
 settings.register_profile(
     "seeded",
@@ -16,10 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A developer's own endpoint, key or store must never be reached from a test.
-for name in list(os.environ):
-    if name.startswith(("MORPHTRACE_", "OTEL_", "OPENAI_", "ANTHROPIC_")) and "_TEST_" not in name:
-        del os.environ[name]
+forget_own_services()
 # Reports wrap to the terminal's width, which workers inherit.
 os.environ["COLUMNS"] = "120"
 

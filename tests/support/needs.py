@@ -12,6 +12,14 @@ ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("morphtrace"))
 
 
+def forget_own_services():
+    """A developer's own endpoint, key or store must never be reached from a test or a benchmark."""
+    prefixes = ("MORPHTRACE_", "OTEL_", "OPENAI_", "ANTHROPIC_")
+    for name in list(os.environ):
+        if name.startswith(prefixes) and "_TEST_" not in name:
+            del os.environ[name]
+
+
 def missing(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
