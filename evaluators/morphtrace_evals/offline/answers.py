@@ -1,6 +1,6 @@
 """The calls of one target, each reduced to what scoring needs as soon as it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from morphtrace_evals.cases.model import Case
@@ -13,6 +13,7 @@ from morphtrace_evals.offline.matching import Match, Matcher, is_phrase, is_stru
 from morphtrace_evals.offline.recorded import Recorded
 from morphtrace_evals.offline.scorers import Score, ScorerFailed, run_scorer
 from morphtrace_evals.runs.runner import BudgetSpent, Runner
+from morphtrace_evals.targets.answers import is_ranking
 from morphtrace_evals.targets.model import Call, Reply
 
 SLOT = "eval"
@@ -29,6 +30,13 @@ class Answer:
     not_in_context: tuple[str, ...] | None  # of what the answer must say; None: not known
     own_scores: Mapping[str, Score]
     error: str | None  # of the call, the judge or a scorer
+    is_ranking: bool = False  # the reply had chunks and no answer
+
+
+def only_ranks(answers: Sequence[Answer]) -> bool:
+    """Whether the target is a retriever. One that answers any case is held to answer all."""
+    replied = [answer for answer in answers if answer.reply.error is None]
+    return bool(replied) and all(answer.is_ranking for answer in replied)
 
 
 async def collect_answers(job: Job, source: Source, runner: Runner) -> list[Answer]:
@@ -49,11 +57,15 @@ async def collect_answers(job: Job, source: Source, runner: Runner) -> list[Answ
     if not isinstance(source, Recorded):
         runner.expect(len(job.cases))
     await runner.each(job.cases, answer, answers.append)
+    if only_ranks(answers):
+        return [a if is_structured(a.case.expected) else replace(a, match=Match()) for a in answers]
     return answers
 
 
 async def _read(job: Job, matcher: Matcher, case: Case, reply: Reply) -> Answer:
-    error = reply.error
+    error, ranks = reply.error, is_ranking(reply)
+    if ranks and not is_structured(case.expected):
+        reply = replace(reply, output="")  # or a chunk's id would pass for its citation
     if reply.chunks is None and case.chunks and error is None:
         reply = replace(reply, chunks=case.chunks)
     try:
@@ -75,7 +87,7 @@ async def _read(job: Job, matcher: Matcher, case: Case, reply: Reply) -> Answer:
     )
     lacking = _not_in_context(job, case, reply)
     reply = replace(reply, chunks=None, retrieved=None)
-    return Answer(case, reply, match, context, retrieved, lacking, own_scores, error)
+    return Answer(case, reply, match, context, retrieved, lacking, own_scores, error, ranks)
 
 
 def _not_in_context(job: Job, case: Case, reply: Reply) -> tuple[str, ...] | None:

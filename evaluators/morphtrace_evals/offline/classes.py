@@ -31,7 +31,7 @@ def classify(job: Job, answers: Sequence[Answer], shape: Shape | None) -> dict[s
         is_read = match.given is not None
         for each in match.fields:
             by_field[each.path].append((each.expected, each.given, each.right if is_read else None))
-        if expected not in (None, []) and not is_structured(expected):
+        if match.correct is not None and expected != [] and not is_structured(expected):
             if isinstance(expected, list):
                 given = label_text(match.given)
                 expected = next((x for x in expected if label_text(x) == given), expected[0])

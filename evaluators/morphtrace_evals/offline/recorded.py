@@ -21,7 +21,6 @@ class Recorded:
     name: str
     config: dict[str, Any]
     reply: Callable[[Case], Reply]
-    has_answers: bool = True  # False: only rankings
     warnings: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     output_schema: None = None

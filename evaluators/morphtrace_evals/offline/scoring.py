@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 from morphtrace_evals.cases.texts import as_text
 from morphtrace_evals.comparators.base import answer_of
-from morphtrace_evals.offline.answers import Answer
+from morphtrace_evals.offline.answers import Answer, only_ranks
 from morphtrace_evals.offline.citations import Citation, citations, mentions, without_citations
 from morphtrace_evals.offline.job import Job, Source
 from morphtrace_evals.offline.matching import is_rag, is_structured
 from morphtrace_evals.offline.metrics import BEFORE_RERANK
 from morphtrace_evals.offline.ranking import rank_scores
-from morphtrace_evals.offline.recorded import Recorded
 from morphtrace_evals.offline.refusals import is_refusal
 
 _QUOTED_CHARACTERS = 80
@@ -33,8 +32,8 @@ class Marker:
         self._has_schema = shape is not None and not shape.is_label
         self.has_chunks = any(answer.context is not None for answer in answers)
         self._reranks = any(answer.retrieved not in (None, answer.context) for answer in answers)
-        has_answers = not isinstance(source, Recorded) or source.has_answers
-        self.is_rag = has_answers and (self.has_chunks or any(map(is_rag, job.cases)))
+        self.only_ranks = only_ranks(answers)
+        self.is_rag = not self.only_ranks and (self.has_chunks or any(map(is_rag, job.cases)))
         self._has_labels = job.comparator in ("label", "number")
 
     def mark(self, answer: Answer) -> Marks:

@@ -166,8 +166,12 @@ def _warnings(
     if not marker.has_chunks and any(case.relevant_chunks for case in job.cases):
         yield (
             "Retrieval was not measured, as the target gave no chunks. Have it return "
-            '{"answer", "chunks"}, or use morphtrace.retrieval in it.'
+            '{"chunks": [{"id": …}]}, or use morphtrace.retrieval in it.'
         )
+    if marker.only_ranks and any(
+        case.must_cite or isinstance(case.expected, str) for case in job.cases
+    ):
+        yield 'Answers were not measured, as the target gave chunks and no "answer".'
     if "pass_rate" not in metrics:
         yield "No case has an answer to check. Add `expected`, a schema or a scorer."
     if metrics.get("citation_coverage") == 0 and job.settings.citations and not errors:

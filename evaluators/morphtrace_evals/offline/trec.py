@@ -53,7 +53,7 @@ def trec_run(cases: list[Case], path: Path, before_rerank: Path | None = None) -
         return Reply(chunks=tuple(map(Chunk, final.get(case.id, ()))), retrieved=retrieved)
 
     config = {"run": hashlib.sha256(repr(final).encode()).hexdigest()[:16]}
-    return Recorded(f"trec:{path}", config, reply, has_answers=False, warnings=tuple(warnings))
+    return Recorded(f"trec:{path}", config, reply, warnings=tuple(warnings))
 
 
 def _rankings(path: Path) -> dict[str, list[str]]:

@@ -86,6 +86,9 @@ class AppTarget:
             # Beside the answer there is often a request id, which would flip on every call.
             has_answer = isinstance(value, dict) and "answer" in value and "chunks" not in value
             return value["answer"] if has_answer else value
+        # Only when told: a model's answer under another name must not go unchecked.
+        if settings.answer_path == "":
+            return {"chunks": _pick(value, settings.chunks_path or "chunks")}
         answer = _pick(value, settings.answer_path or "answer")
         if settings.chunks_path is None:
             return answer

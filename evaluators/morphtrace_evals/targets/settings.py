@@ -87,7 +87,9 @@ class TargetSettings(BaseModel):
         description="What is posted to `url`; `{input}` is the user's words.",
     )
     answer_path: str | None = Field(
-        default=None, description="Where the app's reply holds the answer, such as `data.0.text`."
+        default=None,
+        description="Where the app's reply holds the answer, such as `data.0.text`; "
+        '"" for a retriever.',
     )
     chunks_path: str | None = Field(
         default=None, description="Where the app's reply holds its chunks."

@@ -6,7 +6,7 @@ import pytest
 
 import morphtrace
 from morphtrace.errors import InputError
-from morphtrace_evals import evaluate
+from morphtrace_evals import evaluate, gate
 from morphtrace_evals.offline.ranking import rank_scores
 from morphtrace_evals.offline.trec import read_qrels, trec_run
 from tests.support.needs import shared
@@ -104,6 +104,52 @@ def test_a_reply_without_chunks_scores_zero_unless_no_reply_has_any():
     none = evaluate(cases, lambda text: "x", min={"mrr": 0.1})
     assert (none.metrics.get("mrr"), none.exit_code) == (None, 3)
     assert "Retrieval was not measured" in none.warnings[0]
+
+
+RAG_CASES = [
+    {"input": id, "relevant_chunks": [id], "expected": "The seller", "must_cite": [id]}
+    for id in "abc"
+]
+
+
+def retriever(text):
+    if text == "c":
+        raise TimeoutError
+    return {"chunks": [morphtrace.Chunk("z", 0.9), morphtrace.Chunk("a", 0.5)], "retrieved": [text]}
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_chunks_with_no_answer_are_scored_on_retrieval_alone(resume):
+    if resume:
+        evaluate(RAG_CASES, retriever)
+    result = evaluate(RAG_CASES, retriever, k=[2], max_error_rate=0.5, resume=resume)
+    assert [item.scores["mrr"] for item in result.items] == [0.5, 0, 0]
+    assert [item.cause for item in result.items] == [None, "retrieval", "infrastructure"]
+    assert result.metrics["mrr.before_rerank"] == pytest.approx(2 / 3)
+    assert not result.metrics.keys() & {"accuracy", "macro_f1", "must_cite_hit", "wrong_refusal"}
+    assert "Answers were not measured" in result.warnings[-1]
+
+
+def test_a_target_that_answers_some_cases_fails_those_where_it_gives_only_chunks():
+    def app(text):
+        return {"chunks": [text]} | ({"answer": "The seller [a]"} if text == "a" else {})
+
+    result = evaluate(RAG_CASES, app)
+    assert [item.passed for item in result.items] == [True, False, False]
+    assert (result.metrics["mrr"], result.metrics["must_cite_hit"]) == (1, pytest.approx(1 / 3))
+
+
+@pytest.mark.parametrize("record", [{"chunks": 3}, {"chunks": ["a"]}, {"chunks": [], "n": 0}])
+def test_a_record_with_a_field_called_chunks_is_still_a_record(record):
+    result = evaluate([{"input": "Split it.", "expected": record}], lambda text: record)
+    assert result.metrics["match_rate"] == 1
+
+
+def test_the_gate_on_a_retriever_counts_other_chunks_and_not_other_scores():
+    cases = ["Who pays for return shipping?"]
+    moved = gate(cases, lambda text: {"chunks": [{"id": "a", "score": hash(text)}]})
+    lost = gate(cases, lambda text: {"chunks": ["a" if text in cases else "b"]})
+    assert (moved.candidate.net_avs, lost.candidate.net_avs) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -151,6 +151,13 @@ def app_at(server, settings=""):
     return "app"
 
 
+def test_an_http_retriever_says_that_it_has_no_answer(model):
+    model.answer = lambda body: Fault(200, {"query": "Who pays?", "docs": [{"id": "a"}]})
+    assert 'nothing at "answer"' in call_one(app_at(model, 'chunks_path = "docs"')).error
+    reply = call_one(app_at(model, 'chunks_path = "docs"\nanswer_path = ""'))
+    assert (reply.output, reply.chunks) == ('{"chunks":["a"]}', (Chunk("a"),))
+
+
 def test_an_http_app_gets_the_input_the_mark_and_its_arm(model, monkeypatch):
     monkeypatch.setenv("APP_TOKEN", "token-12345678")
     model.answer = lambda body: Fault(200, {"data": [{"say": "Free."}], "docs": [{"id": "a"}]})
