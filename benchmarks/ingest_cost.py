@@ -23,6 +23,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks.processes import cpu_seconds, family
 from morphtrace_store.queries.requests import RequestPage
 from morphtrace_store.records import Filters
 from morphtrace_store.remote import RemoteStore
@@ -92,17 +93,10 @@ def listens(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def family(pid: int) -> list[psutil.Process]:
-    parent = psutil.Process(pid)
-    return [parent, *parent.children(recursive=True)]
-
-
-def cpu_seconds(pid: int) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
-
-
 def disk_bytes(folder: Path) -> int:
-    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*"))
+    """As du counts: a file with several hard links takes its space once."""
+    files = (path.lstat() for path in folder.rglob("*"))
+    return sum({file.st_ino: file.st_blocks * 512 for file in files}.values())
 
 
 def measure(start: Any, tool: dict[str, Any], load: list[Any], clients: int) -> dict[str, Any]:

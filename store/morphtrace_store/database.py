@@ -34,6 +34,16 @@ _CLUSTER_SETTINGS = {
 }
 
 Connection = TypeVar("Connection", bound=Any)
+Result = TypeVar("Result")
+
+
+@contextmanager
+def as_unavailable(fault: type[Exception] = OSError) -> Iterator[None]:
+    try:
+        yield
+    except (fault, OSError) as error:
+        cause = str(error).partition("\n")[0][:400].rstrip(".")
+        raise UnavailableError(f"The store's database failed: {cause}.") from error
 
 
 class Pool(Generic[Connection]):
@@ -46,7 +56,7 @@ class Pool(Generic[Connection]):
 
     @contextmanager
     def borrow(self) -> Iterator[Connection]:
-        try:
+        with as_unavailable(self._fault):
             try:
                 connection = self._idle.pop()
             except IndexError:
@@ -55,9 +65,6 @@ class Pool(Generic[Connection]):
                 yield connection
             finally:
                 self._idle.append(connection)
-        except (self._fault, OSError) as error:
-            cause = str(error).partition("\n")[0][:400].rstrip(".")
-            raise UnavailableError(f"The store's database failed: {cause}.") from error
 
     def close(self) -> None:
         while self._idle:
@@ -67,28 +74,24 @@ class Pool(Generic[Connection]):
 class ClickHouse:
     """Safe across threads."""
 
-    def __init__(
-        self, connect: Callable[[], Client], *, shared: bool, cluster: str | None = None
-    ) -> None:
+    def __init__(self, clients: Pool[Client], *, shared: bool, cluster: str | None = None) -> None:
         self.shared = shared  # other processes may write to it too
         self.cluster = cluster
-        self._clients = Pool(connect, ClickHouseError)
+        self._clients = clients
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
-        with self._clients.borrow() as client:
-            return list(client.query(sql, dict(parameters)).named_results())
+        return self._read(lambda client: list(client.query(sql, dict(parameters)).named_results()))
 
     def tuples(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
-        with self._clients.borrow() as client:
-            return client.query(sql, dict(parameters)).result_rows
+        return self._read(lambda client: client.query(sql, dict(parameters)).result_rows)
 
     def columns(self, sql: str, parameters: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
-        with self._clients.borrow() as client:
-            return client.query(sql, dict(parameters), column_oriented=True).result_columns
+        return self._read(
+            lambda client: client.query(sql, dict(parameters), column_oriented=True).result_columns
+        )
 
     def json_lines(self, sql: str, parameters: Mapping[str, Any]) -> bytes:
-        with self._clients.borrow() as client:
-            return client.raw_query(sql, dict(parameters), fmt="JSONEachRow")
+        return self._read(lambda client: client.raw_query(sql, dict(parameters), fmt="JSONEachRow"))
 
     def execute(self, sql: str, parameters: Mapping[str, Any] | None = None) -> None:
         with self._clients.borrow() as client:
@@ -106,6 +109,10 @@ class ClickHouse:
 
     def close(self) -> None:
         self._clients.close()
+
+    def _read(self, query: Callable[[Client], Result]) -> Result:
+        with self._clients.borrow() as client:
+            return query(client)
 
 
 def json_layout(columns: Sequence[str] | None) -> str:
@@ -142,14 +149,14 @@ def open_server(url: str) -> ClickHouse:
             autogenerate_session_id=False,
         )
 
-    server = ClickHouse(lambda: connect(None), shared=True)
+    server = ClickHouse(Pool(lambda: connect(None), ClickHouseError), shared=True)
     try:
         if not server.rows("SELECT 1 FROM system.databases WHERE name = {n:String}", {"n": name}):
             on_cluster = f" ON CLUSTER `{cluster}`" if cluster else ""
             server.execute(f"CREATE DATABASE IF NOT EXISTS `{name}`{on_cluster}")
     finally:
         server.close()
-    return ClickHouse(lambda: connect(name), shared=True, cluster=cluster)
+    return ClickHouse(Pool(lambda: connect(name), ClickHouseError), shared=True, cluster=cluster)
 
 
 def _bad_url(cause: str) -> MorphtraceError:

@@ -32,6 +32,7 @@ _IDS_AT_ONCE = 3000  # a server takes 128 KiB in one parameter
 _DUMP_ROWS = 5000
 _DUMP_BYTES = 16 << 20
 _KEY = "start_ns, trace_id, span_id, log_hash"
+_OF_TRACES = "DELETE WHERE trace_id IN {ids:Array(UUID)}"
 
 
 class LocalStore(PagedStore):
@@ -85,9 +86,11 @@ class LocalStore(PagedStore):
             )
             for first in range(0, len(found), _IDS_AT_ONCE):
                 ids = {"ids": [row[0] for row in found[first : first + _IDS_AT_ONCE]]}
-                # Spans go last, so that a second try after a crash still finds the traces.
+                # What names a user goes last, so that a second try still finds the traces.
                 for table in TRACE_TABLES:
-                    self.database.erase(table, "DELETE WHERE trace_id IN {ids:Array(UUID)}", ids)
+                    if table == "spans" and given["users"]:
+                        self.database.erase(table, f"{_OF_TRACES} AND user = ''", ids)
+                    self.database.erase(table, _OF_TRACES, ids)
         return len(found)
 
     def expire(self) -> None:
