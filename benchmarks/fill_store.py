@@ -123,8 +123,12 @@ def fill(store: LocalStore, spans: int, days: float = 14, seed: int = 0) -> None
     traffic = Traffic(seed)
     starts = enumerate(first_ns + n * period_ns // originals for n in range(originals))
     store.write([span for number, start in starts for span in traffic.request(number, start)])
-    store.catch_up()
+    copy_across(store, copies, period_ns)
 
+
+def copy_across(store: LocalStore, copies: int, period_ns: int) -> None:
+    """Repeat what is stored in each later period, under new trace ids and partly new users."""
+    store.catch_up()
     user = f"if(user = '', '', concat(user, '-', toString(intDiv(copy, {COPIES_A_USER}))))"
     shifted = {"spans": ["start_ns"], "notes": ["start_ns"]}
     shifted["requests"] = ["start_ns", "first_ns", "last_ns"]

@@ -13,9 +13,8 @@ import statistics
 import time
 from pathlib import Path
 
-import psutil
-
 from benchmarks.fill_store import Traffic
+from benchmarks.processes import cpu_seconds
 from tests.dashboards.metrics.watching import Scrape, send
 from tests.support.server import Server, serving
 
@@ -42,15 +41,12 @@ class Scraper:
         return {each.labels["part"]: each.value for each in spent}
 
 
-def cpu_seconds(server: Server) -> float:
-    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
-
-
 def measure(server: Server, seconds: int) -> None:
-    scraper, traffic, started = Scraper(server), Traffic(time.time_ns()), cpu_seconds(server)
+    pid = server.process.pid
+    scraper, traffic, started = Scraper(server), Traffic(time.time_ns()), cpu_seconds(pid)
     counters = scraper.seconds_until("requests_total")
     gauges = counters + scraper.seconds_until("ab_requests")
-    first = cpu_seconds(server) - started
+    first = cpu_seconds(pid) - started
     seen = scraper.scrape()
     requests = seen.total("requests_total")
     print(f"{requests:,.0f} requests; {len(seen.samples):,} series in {len(seen.text) >> 10} KiB")
@@ -64,7 +60,7 @@ def measure(server: Server, seconds: int) -> None:
     print(f"a request is counted after {statistics.median(lags):.1f} s, at worst {max(lags):.1f} s")
 
     for name, sending in ("idle", False), ("four batches a second", True):
-        cpu, spent, began = cpu_seconds(server), scraper.refresh_seconds(), time.perf_counter()
+        cpu, spent, began = cpu_seconds(pid), scraper.refresh_seconds(), time.perf_counter()
         while time.perf_counter() - began < seconds:
             if sending:
                 send(server, traffic.request(0, time.time_ns() - 10**10))
@@ -74,7 +70,7 @@ def measure(server: Server, seconds: int) -> None:
             f"{part} {(value - spent[part]) / seconds:.1%}"
             for part, value in scraper.refresh_seconds().items()
         )
-        cores = (cpu_seconds(server) - cpu) / seconds
+        cores = (cpu_seconds(pid) - cpu) / seconds
         print(f"{name}: the whole server takes {cores:.1%} of a core; time refreshing: {shares}")
     times = sorted(scraper.times_ms)
     p50, p99 = (times[int(len(times) * level)] for level in (0.5, 0.99))

@@ -1,7 +1,7 @@
 """Whole-process CPU for each model call, and peak memory: morphtrace against pydantic-evals.
 
-    python benchmarks/runner_cost.py BENCH CASES... --peer-python PATH [--calls 2000 20000]
-    python benchmarks/runner_cost.py BENCH CASES... --memory 20000
+    python -m benchmarks.runner_cost BENCH CASES... --peer-python PATH [--calls 2000 20000]
+    python -m benchmarks.runner_cost BENCH CASES... --memory 20000
 
 BENCH is a folder with mock_llm.py and runner_peers.py. CASES are case files whose texts are used
 in turn. PATH is a Python that has aiohttp, openai and pydantic-evals. Both sides make the same
@@ -11,7 +11,6 @@ number of calls to one mock server, 16 at once, in fresh processes that take tur
 import argparse
 import itertools
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
+from benchmarks.processes import run_command
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.cases.reader import read_cases
 from morphtrace_evals.cases.writer import write_cases
@@ -56,13 +56,9 @@ class Bench:
                 "PYTHONPYCACHEPREFIX": str(self.folder / "bytecode"),
             }
             before = self.calls_so_far()
-            child = subprocess.Popen(command, env=env, cwd=home, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
+            used, _ = run_command(command, Path(home), env)
         calls = self.calls_so_far() - before
-        cpu_ms = (usage.ru_utime + usage.ru_stime) * 1000
-        return Cost(calls, cpu_ms / calls, usage.ru_maxrss / 1024)
+        return Cost(calls, used.cpu_seconds * 1000 / calls, used.peak_mib)
 
     def ours(self, name: str, cases: int) -> Cost:
         path = self.folder / "cases.jsonl"

@@ -24,6 +24,7 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.fill_store import EXPERIMENT, Traffic
+from benchmarks.processes import cpu_seconds
 from morphtrace.otlp import encode_spans
 from morphtrace.records import SpanData
 from tests.support.needs import COMMAND, ROOT
@@ -118,12 +119,18 @@ def addresses(server: Server) -> dict[str, str]:
 
 
 def cpu_ms(server: Server) -> float:
-    return 1000 * sum(psutil.Process(server.process.pid).cpu_times()[:2])
+    return 1000 * cpu_seconds(server.process.pid)
 
 
 def browser_cpu_ms() -> float:
     processes = psutil.Process().children(recursive=True)
     return 1000 * sum(sum(each.cpu_times()[:2]) for each in processes if "chrom" in each.name())
+
+
+def wait_until_complete(page: Page) -> float:
+    """Return the milliseconds from the start of the visit until all of it is painted."""
+    page.wait_for_function("() => !document.querySelector('.waiting')", timeout=0, polling=50)
+    return page.evaluate(PAINTED)
 
 
 def visit(page: Page, server: Server, address: str) -> str:
@@ -133,8 +140,8 @@ def visit(page: Page, server: Server, address: str) -> str:
     assert response is not None
     assert response.ok, f"{address}: {response.status}"
     shown, drawing = page.evaluate(SHOWN), browser_cpu_ms() - browser_before
-    page.wait_for_function("() => !document.querySelector('.waiting')", timeout=0, polling=50)
-    figures = (shown, document[0], drawing, page.evaluate(PAINTED), cpu_ms(server) - server_before)
+    complete = wait_until_complete(page)
+    figures = (shown, document[0], drawing, complete, cpu_ms(server) - server_before)
     return "".join(f"{figure:>12,.0f}" for figure in figures)
 
 

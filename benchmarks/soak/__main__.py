@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.ingest_cost import cpu_seconds
+from benchmarks.processes import cpu_seconds
 from benchmarks.soak import counts, memory
 from benchmarks.soak.load import Gates, Ingest, Scrapes, Visits
 from benchmarks.travel.apps import model_answer

@@ -1,0 +1,1 @@
+"""Every feature through every interface: see `python -m benchmarks.interfaces --help`."""
