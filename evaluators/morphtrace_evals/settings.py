@@ -1,6 +1,7 @@
 """The one settings loader: a flag, then `MORPHTRACE_*`, then `morphtrace.toml`."""
 
 import os
+import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -51,7 +52,10 @@ def read_section(section: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(path, None, cause="not UTF-8 text", remedy="Save it as UTF-8") from None
     except tomli.TOMLDecodeError as error:
-        raise InputError(path, error.lineno, cause=error.msg, remedy="Correct the TOML") from None
+        cause, at = error.msg, error.doc[error.pos : error.pos + 1]
+        if not at.isascii():  # it may be invisible, or look like the right one
+            cause += f", at the character {unicodedata.name(at, ascii(at))}"
+        raise InputError(path, error.lineno, cause=cause, remedy="Correct the TOML") from None
     for name, table in tables.items():
         if name not in SECTIONS or not isinstance(table, dict):
             cause = f'"{name}" is not a section'

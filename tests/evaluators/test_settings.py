@@ -37,6 +37,8 @@ def test_a_file_from_notepad_loads():
         ("[run]\nseed = 1\n[Gate]", r'toml:3: "Gate" is not a section. Write "gate"'),
         ("[gate]\nshrink_calls = -1", r"toml:2: \[gate\] shrink_calls: .* equal to 0"),
         ("[gate]\nmax_avs = ", r"toml:2: Invalid value"),
+        ("[gate]\nmax_avs =\xa00.1", r"toml:2: .* NO-BREAK SPACE"),
+        ("[gate]\nby = [“team”]", r"toml:2: .* LEFT DOUBLE QUOTATION MARK"),
     ],
 )
 def test_a_fault_in_the_file_is_named_with_its_line(text, message):

@@ -13,6 +13,7 @@ from morphtrace.errors import MorphtraceError
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.metamorphic.settings import GateSettings
 from morphtrace_evals.metamorphic.variants import Deal, Dealer
+from morphtrace_evals.outputs import normalise_label
 from morphtrace_evals.stats.gate_decision import Group
 from morphtrace_evals.stats.gate_scores import repeats_for
 from morphtrace_evals.targets.model import Call
@@ -85,10 +86,15 @@ class Plan:
 def make_plan(cases: Sequence[Case], dealer: Dealer, settings: GateSettings, seed: int) -> Plan:
     numbers = range(repeats_for(len(cases)))
     planned = []
+    # "Web" and " web" are one group, or each half could be too small to be judged.
+    first_spelling: dict[Group, Group] = {}
     for case in sorted(cases, key=lambda case: sha256(f"{seed}:{case.id}".encode()).digest()):
         if any(dealer.has_variant(case, number) for number in numbers):
             language = language_of(case.input)
-            groups = _groups(case, language, settings)
+            groups = tuple(
+                first_spelling.setdefault((name, normalise_label(value)), (name, value.strip()))
+                for name, value in _groups(case, language, settings)
+            )
             planned.append(PlannedCase(case, language, groups, dealer, numbers))
     return Plan(planned, len(cases) - len(planned), len(numbers))
 

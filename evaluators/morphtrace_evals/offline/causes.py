@@ -18,6 +18,7 @@ from morphtrace_evals.offline.matching import CLASS_FIELDS, is_structured
 from morphtrace_evals.offline.result import Cause
 from morphtrace_evals.offline.scoring import Marks, quoted
 from morphtrace_evals.offline.shapes import Path, Shape, label_text
+from morphtrace_evals.offline.spreadsheets import damage
 from morphtrace_evals.outputs import parse_number
 
 Finding = tuple[Cause, str]
@@ -39,6 +40,8 @@ class Blame:
             unreadable = answer.reply.failure == "parse" or _APP_COULD_NOT_PARSE.match(answer.error)
             return "format" if unreadable else "infrastructure", answer.error
         if answer.match.correct is False and (why := self._outside_schema(answer, shape)):
+            return "data", why
+        if kind == "wrong_answer" and (why := _spoilt_label(answer)):
             return "data", why
         if why := marks.faults.get("parse") or self._not_a_label(answer, shape):
             return "format", why
@@ -150,6 +153,13 @@ class Blame:
             for m in matches
         }
         return len(given) == 1
+
+
+def _spoilt_label(answer: Answer) -> str | None:
+    """The data are blamed only if that explains every wrong field."""
+    wrong = [(each.expected, each.given) for each in answer.match.fields if not each.right]
+    found = [damage(*pair) for pair in wrong or [(answer.case.expected, answer.match.given)]]
+    return found[0] if all(found) else None
 
 
 def _asked(case: Case) -> bytes:

@@ -16,6 +16,7 @@ from morphtrace_evals.comparators.wording import is_free_text
 from morphtrace_evals.offline.citations import mentions, without_citations
 from morphtrace_evals.offline.settings import EvalSettings
 from morphtrace_evals.offline.shapes import DoesNotFit, Path, Shape, label_text
+from morphtrace_evals.offline.spreadsheets import with_decimal_point
 from morphtrace_evals.outputs import normalise_label, parse_json, parse_number
 from morphtrace_evals.targets.model import Reply
 
@@ -28,8 +29,6 @@ _FORM_FAULTS = {
     "absent": "the output holds no JSON",
 }
 _LONGEST_PHRASE_WORDS = 5
-# As a sheet saves a number in much of Europe. With three digits it would be a thousand.
-_DECIMAL_COMMA = re.compile(r"\s*-?\d+,(?:\d{1,2}|\d{4,})\s*")
 _CODE = re.compile(r"[A-Z]{2,}|[A-Za-z]+(?:_[A-Za-z0-9]+)+")  # TRANSFER, card_arrival
 _CLAUSE_END = re.compile(r"[,.;!?] |[，。；！？\n]")
 
@@ -162,8 +161,8 @@ class Matcher:
                 continue
             if isinstance(wanted, dict) and wanted:
                 yield from self._leaves(wanted, value, field)
-            elif isinstance(value, float | int) and _DECIMAL_COMMA.fullmatch(str(wanted)):
-                yield field, wanted.replace(",", "."), value
+            elif isinstance(value, float | int) and (number := with_decimal_point(wanted)):
+                yield field, number, value
             else:
                 yield field, wanted, value
 

@@ -84,6 +84,7 @@ def test_a_fragile_language_blocks_and_is_named():
 
 def test_by_judges_any_field():
     cases = [case | {"Channel": "web" if n % 30 else "voice"} for n, case in enumerate(suite(600))]
+    cases[0]["Channel"], cases[30]["Channel"] = " voice ", "ＶＯＩＣＥ"
     model = breaking(cases, lambda text: (order(text) - 1000) % 30 == 0)
     assert gate(cases, model, by=["channel"]).reasons[0].startswith("In channel=voice alone")
     with pytest.raises(MorphtraceError, match='no case has a field "chanel"'):

@@ -147,3 +147,19 @@ def test_a_sheet_with_capitals_and_decimal_commas_is_scored_as_a_clean_one():
     )
     with pytest.raises(MorphtraceError, match="Use one of: Days, amount, orderId"):
         evaluate("c.csv", echo, class_field="Amount")
+
+
+@pytest.mark.parametrize(
+    ("cell", "given", "cause"),
+    [
+        ("1.234,5", 1234.5, None),
+        ("1\xa0234,5", 1234.5, None),
+        ("1.234,5", 1.2345, "prompt_or_model"),
+        ("#DIV/0!", 1234.5, "data"),
+        *((day, "2026-03-25", "data") for day in ("3/25/26", "25.03.2026", "25-Mar-26", "46106")),
+        ("3/26/2026", "2026-03-25", "prompt_or_model"),
+    ],
+)
+def test_a_label_that_a_spreadsheet_rewrote_is_not_blamed_on_the_model(cell, given, cause):
+    Path("c.csv").write_text(f"input;expected.value\nx;{cell}\n", "utf-8")
+    assert evaluate("c.csv", lambda text: {"value": given}).items[0].cause == cause

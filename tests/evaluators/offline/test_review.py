@@ -159,7 +159,7 @@ def sheet(*rows):
 
 
 def test_a_sheet_is_read_as_people_save_it():
-    filled = sheet(f"trace-{TRACE};2,0;N/A;０; 2 ;是;a", ";;;", f"{TRACE};;;;;;")
+    filled = sheet(f"trace-{TRACE};2,0;N/A;０; 2 ;是;ａ", ";;;", f"{TRACE};;;;;;")
     ratings = {"correctness": 2, "completeness": 0, "clarity": 2}
     assert (filled.reviews, filled.unrated) == ({4: Review(TRACE, "a", ratings, True)}, 1)
 

@@ -107,4 +107,6 @@ def _review(values: Any, reviewer: str | None) -> Review | None:
         raise _Fault(f"the {_KEY} is missing or was changed", "Copy it from the sheet as written")
     if not (name := cells.get("reviewer") or (reviewer or "").strip()):
         raise _Fault("the row has no reviewer", "Fill that column, or add --reviewer NAME")
+    # Or one person, typed in two ways, would be found to agree with themselves.
+    name = unicodedata.normalize("NFKC", name)
     return Review(trace[1], name, ratings, risk, cells.get("comment", ""))
