@@ -2,7 +2,7 @@
 
 import re
 
-from morphtrace.redaction.labels import REFERENCE, is_part_of_code, label_of
+from morphtrace.redaction.labels import is_part_of_code, is_reference
 from morphtrace.redaction.placeholders import Tagger
 
 _CUT_OFF = re.compile(r'"\}\], ?"finish_reason": ?"(?:incomplete|length)"')
@@ -20,13 +20,13 @@ def without_fragments(messages: str, tagger: Tagger, trace_id: str) -> str:
     pieces, position = [], 0
     for cut in _CUT_OFF.finditer(messages):
         begun = _BEGUN.search(messages, max(position, cut.start() - _REACH), cut.start())
-        if begun and begun.lastgroup and (begun["EMAIL"] or not _is_reference(begun)):
+        if begun and begun.lastgroup and (begun["EMAIL"] or _may_be_personal(begun)):
             placeholder = tagger.placeholder(begun.lastgroup, begun[0], trace_id)
             pieces += [messages[position : begun.start()], placeholder]
             position = begun.end()
     return "".join(pieces) + messages[position:]
 
 
-def _is_reference(number: re.Match[str]) -> bool:
-    text = number.string
-    return is_part_of_code(text, number.start()) or label_of(text, *number.span()) == REFERENCE
+def _may_be_personal(number: re.Match[str]) -> bool:
+    text, start = number.string, number.start()
+    return not is_part_of_code(text, start) and not is_reference(text, start)

@@ -3,8 +3,6 @@
 import re
 from string import ascii_letters, digits
 
-REFERENCE = "reference"  # an order, a price, a time: no personal data, whatever its digits
-
 _REACH = 40
 _REFERENCE = re.compile(
     r"(?:(?<![a-z])(?:orders?|tracking|track|parcel|package|shipment|consignment|waybill|awb"
@@ -21,15 +19,28 @@ _REFERENCE = re.compile(
 _LIST_OF_REFERENCES = re.compile(
     r"(?:orders|parcels|invoices)[ :#]{1,3}(?:[\w#-]{4,24}(?:, |,? (?:and|or) )){1,3}#?$"
 )
+# For each label: what counts anywhere, and what counts only as a whole word.
+_LABELS = {
+    "phone": (
+        r"phone(?<!\biphone)(?<!headphone)(?<!earphone)(?<!microphone)"
+        r"|电话|手机|座机|致电|联系|拨打|热线|传真|微信",
+        r"tel|mobile|mob|cell|fax|desk|office|dial|ring|sms|whatsapp|wechat|qq|vx|wx"
+        r"|call(?<![._]call)(?:ed|ing|er)?(?!_)|contact|reach|msisdn|hotline|landline|callback"
+        r"|my number|text (?:me|us|to)|answer(?:ing)? (?:at|on)|messages? (?:to|on)",
+    ),
+    "card": ("card|卡", "cc|ccn|pan|visa|amex|maestro"),
+    "ssn": ("ssn(?<![a-z]ssn)|social.security|社会?安全?号", ""),
+    "resident_id": ("身份证|证件|resident.id|national.id|id.?card|id.?number", ""),
+}
 _PERSONAL = re.compile(
-    r"(?P<phone>(?<!\bi)(?<!head)(?<!ear)(?<!micro)phone"
-    r"|(?<![a-z])(?:tel|mobile|mob|cell|fax|desk|office|dial|ring|sms|whatsapp|wechat|qq|vx|wx"
-    r"|(?<![._])call(?:ed|ing|er)?(?!_)|contact|reach|msisdn|hotline|landline|callback|my number"
-    r"|text (?:me|us|to)|answer(?:ing)? (?:at|on)|messages? (?:to|on))(?![a-z])"
-    r"|电话|手机|座机|致电|联系|拨打|热线|传真|微信)"
-    r"|(?P<card>card|(?<![a-z])(?:cc|ccn|pan|visa|amex|maestro)(?![a-z])|卡)"
-    r"|(?P<ssn>(?<![a-z])ssn|social.security|社会?安全?号)"
-    r"|(?P<resident_id>身份证|证件|resident.id|national.id|id.?card|id.?number)"
+    "|".join(
+        f"(?P<{label}>{anywhere}{words and f'|(?<![a-z])(?:{words})(?![a-z])'})"
+        for label, (anywhere, words) in _LABELS.items()
+    )
+)
+# Every choice in it starts with a letter, which makes it much quicker to rule out.
+_MAY_BE_PERSONAL = re.compile(
+    "|".join(part for parts in _LABELS.values() for part in parts if part)
 )
 # A label does not reach past another number, or past the placeholder that took its place.
 _BARRIER = re.compile(r".*[0-9\]]", re.DOTALL)
@@ -49,15 +60,21 @@ def is_part_of_code(text: str, start: int) -> bool:
     return word not in ("id", "ip") and _PERSONAL.fullmatch(word) is None
 
 
-def label_of(text: str, start: int, end: int) -> str | None:
-    """Return "phone", "card", "ssn", "resident_id", REFERENCE or None for `text[start:end]`."""
+def is_reference(text: str, start: int) -> bool:
+    """Tell whether the number at `start` is an order, a price or a time, whatever its digits."""
     before = text[max(0, start - _REACH) : start].lower()
-    if _LIST_OF_REFERENCES.search(before):
-        return REFERENCE
-    if barrier := _BARRIER.match(before):
-        before = before[barrier.end() :]
-    if _REFERENCE.search(before):
-        return REFERENCE
-    if labels := list(_PERSONAL.finditer(before)):
+    return bool(_LIST_OF_REFERENCES.search(before) or _REFERENCE.search(_within_reach(before)))
+
+
+def personal_label(text: str, start: int, end: int) -> str | None:
+    """Return "phone", "card", "ssn", "resident_id" or None for `text[start:end]`."""
+    before = _within_reach(text[max(0, start - _REACH) : start].lower())
+    hint = _MAY_BE_PERSONAL.search(before)
+    if hint and (labels := list(_PERSONAL.finditer(before, hint.start()))):
         return labels[-1].lastgroup
     return "phone" if _PHONE_AFTER.match(text, end) else None
+
+
+def _within_reach(before: str) -> str:
+    barrier = _BARRIER.match(before)
+    return before[barrier.end() :] if barrier else before

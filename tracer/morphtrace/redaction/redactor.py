@@ -100,14 +100,18 @@ class Redactor:
     def _redact_attributes(self, attributes: dict[str, Any], trace_id: str) -> list[str]:
         dropped = []
         known_clean = self._known_clean
-        for name, value in list(attributes.items()):
+        for name, value in attributes.copy().items():
             kind = type(value)
-            recurs = kind is str and (len(value) <= _SHORT_VALUE or name in _LONG_AND_RECURRING)
-            if recurs and (name, value) in known_clean:
-                continue
-            is_figure = kind is float or kind is bool or (kind is int and _is_count(name, value))
-            if is_figure and (name, "") in known_clean:
-                continue
+            if kind is str:
+                is_figure = False
+                recurs = len(value) <= _SHORT_VALUE or name in _LONG_AND_RECURRING
+                if recurs and (name, value) in known_clean:
+                    continue
+            else:
+                recurs = False
+                is_figure = _is_count(name, value) if kind is int else kind is float or kind is bool
+                if is_figure and (name, "") in known_clean:
+                    continue
             safe_name = DROPPED
             try:
                 safe_name = self._names.redact(name, "", trace_id)
@@ -126,14 +130,17 @@ class Redactor:
 
     def _attribute(self, name: str, value: Any, trace_id: str) -> Any:
         role = role_of(name)
+        if role is Role.CONTENT:
+            return self._content_attribute(name, value, trace_id)
         if role is Role.STRUCTURE and isinstance(value, str) and _ONE_WORD.fullmatch(value):
             return value
         if role is Role.IDENTITY and isinstance(value, str | int):
             pseudonym = self.user(str(value))
             return value if pseudonym == str(value) else pseudonym
-        if role is not Role.CONTENT:
-            is_label = name.startswith(("gen_ai.", "morphtrace.", "feature_flag.", "error."))
-            return self._walk(self._names if is_label else self._text, value, name, trace_id)
+        is_label = name.startswith(("gen_ai.", "morphtrace.", "feature_flag.", "error."))
+        return self._walk(self._names if is_label else self._text, value, name, trace_id)
+
+    def _content_attribute(self, name: str, value: Any, trace_id: str) -> Any:
         if self._content or isinstance(value, int):
             value = self._walk(self._text, value, name, trace_id)
             if name == schema.OUTPUT_MESSAGES and isinstance(value, str):

@@ -2,11 +2,14 @@
 
 Running a regular expression for each kind over every character would cost more than the rest of
 tracing. So the text is first reduced to outlines, a byte for each character, in which plain
-substring searches find the few places that deserve a closer look.
+substring searches find the few places that deserve a closer look. StringZilla does both steps
+several times faster than the methods of `bytes`, and keeps the interpreter lock meanwhile.
 """
 
 import re
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
+
+from stringzilla import count, find, translate
 
 from morphtrace.redaction import addresses, credentials, numbers
 from morphtrace.redaction.findings import Finding
@@ -17,14 +20,20 @@ _OUTLINE = bytes.maketrans(
     (ascii_uppercase + digits + _SEPARATORS).encode(),
     (ascii_lowercase + "0" * len(digits) + " " * len(_SEPARATORS)).encode(),
 )
-_ENCODED_AT = re.compile(b"%40")  # faster here than `in`
 _DIGIT_RUN = re.compile(rb"0[0 ]{5,}0")
-# One pass finds both words, from their rare letter.
-_KEY_OR_TOKEN = re.compile(rb"k(?:ey|(en)(?<=token))(?![a-z])")
-_OTHER_KEYWORDS = (b"secret", b"passw", b"bearer ")
-_KEY_CHARACTERS = (ascii_letters + digits + "_-+/").encode()
-_WORDS = bytes(ord("w" if byte in _KEY_CHARACTERS else " ") for byte in range(256))
-_LONG_WORD = b"w" * credentials.SHORTEST_KEY
+_KEYWORDS = (b"key", b"token", b"secret", b"passw", b"bearer ")
+_WHOLE_KEYWORDS = (b"key", b"token")  # not "keyboard" or "tokens"
+
+
+def _marking(characters: str) -> bytes:
+    """A table that turns these characters into `x`, and all others into spaces."""
+    return bytes(ord("x" if chr(byte) in characters else " ") for byte in range(256))
+
+
+_NUMERALS = _marking(digits + _SEPARATORS)
+_SHORTEST_DIGIT_RUN = b"x" * 7
+_WORDS = _marking(ascii_letters + digits + "_-+/")
+_END_OF_LONG_WORD = b"x" * credentials.SHORTEST_KEY + b" "
 
 _FULL_WIDTH = dict(zip("０１２３４５６７８９＠＋－．（）：Ｘ", "0123456789@+-.():X", strict=True))
 _TYPOGRAPHIC = dict.fromkeys("\u00a0\u202f\u3000", " ") | dict.fromkeys("\u2010\u2011\u2013", "-")
@@ -50,24 +59,27 @@ def plain_form(text: str) -> str:
 def scan(text: str) -> list[Finding]:
     """Return what is found, in no order and perhaps overlapping, in time linear in the length."""
     text = plain_form(text)
-    narrow = text.encode("ascii", "replace")
-    outline = narrow.translate(_OUTLINE)
+    narrow = f"{text} ".encode("ascii", "replace")
+    outline = translate(narrow, _OUTLINE)
     found: list[Finding] = []
     if "@" in text:
         found += addresses.find_emails(text, "@")
-    if "%" in text and _ENCODED_AT.search(narrow):
+    if "%" in text and find(narrow, b"%40") >= 0:
         found += addresses.find_emails(text, "%40")
-    if ":" in text:
+    if ":" in text and count(narrow, b":") > count(narrow, b'":'):  # not just JSON's own
         found += addresses.find_ipv6(text)
-    for run in _DIGIT_RUN.finditer(outline):
-        found += numbers.find_numbers(text, *run.span())
 
-    words = (narrow + b" ").translate(_WORDS)
-    start = words.find(_LONG_WORD)
-    while start >= 0:
-        end = words.find(b" ", start)
-        found += credentials.find_issued_keys(text, start, end)
-        start = words.find(_LONG_WORD, end)
+    numerals, end = translate(narrow, _NUMERALS), 0
+    while (at := find(numerals, _SHORTEST_DIGIT_RUN, end)) >= 0 and (
+        run := _DIGIT_RUN.search(outline, at)
+    ):
+        start, end = run.span()
+        found += numbers.find_numbers(text, start, end)
+
+    words, end = translate(narrow, _WORDS), 0
+    while (at := find(words, _END_OF_LONG_WORD, end)) >= 0:
+        end = at + credentials.SHORTEST_KEY
+        found += credentials.find_issued_keys(text, words.rfind(b" ", 0, at) + 1, end)
 
     read_to = 0
     for at in _keyword_positions(text, outline):
@@ -79,12 +91,15 @@ def scan(text: str) -> list[Finding]:
 
 
 def _keyword_positions(text: str, outline: bytes) -> list[int]:
-    positions = [hit.start() - (2 if hit[1] else 0) for hit in _KEY_OR_TOKEN.finditer(outline)]
-    for keyword in _OTHER_KEYWORDS:
-        at = outline.find(keyword)
+    positions = []
+    for keyword in _KEYWORDS:
+        at = find(outline, keyword)
         while at >= 0:
-            positions.append(at)
-            at = outline.find(keyword, at + 1)
+            end = at + len(keyword)
+            if keyword not in _WHOLE_KEYWORDS or not outline[end : end + 1].isalpha():
+                positions.append(at)
+            at = find(outline, keyword, end)
     if "密" in text:
         positions += [hit.start() for hit in re.finditer("密[码钥]", text)]
-    return sorted(positions)
+    positions.sort()
+    return positions

@@ -126,7 +126,8 @@ def _compile(name: str, pattern: str) -> re.Pattern[str]:
 def _scan_field(text: str, field: str) -> list[Finding]:
     # The field's name is read as the words before the text, but is itself never a finding.
     lead = f"{field[-_FIELD_REACH:]} \n"
-    found = scan(lead + text)
+    if not (found := scan(lead + text)):
+        return found
     shift = len(lead)
     return [
         Finding(max(0, start - shift), end - shift, kind)
