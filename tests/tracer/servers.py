@@ -103,7 +103,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class Receiver(_Server):
-    """`script` holds the next answers: a status, (status, body[, headers]), BREAK or HOLD."""
+    """`script` holds the next answers: a status, (status, body[, headers]), bytes, BREAK, HOLD."""
 
     def __init__(self, port=0):
         self.script, self.bodies, self.requests = [], [], []
@@ -116,6 +116,10 @@ class Receiver(_Server):
             self.released.wait()
         if step in (BREAK, HOLD):
             handler.close_connection = True
+            return
+        if isinstance(step, bytes):
+            handler.wfile.write(step)
+            handler.close_connection = b"close" in step
             return
         status, reply, *headers = step if isinstance(step, tuple) else (step, b"")
         if status == 200:

@@ -14,9 +14,12 @@ from morphtrace.export import pipeline, send_spans, sender
 from morphtrace.export.limits import cut
 from morphtrace.otlp import encode_spans
 from morphtrace.records import SpanData, SpanEvent
+from morphtrace.runtime import runtime
 from tests.support.needs import free_port
 from tests.tracer.replies import ASK
 from tests.tracer.servers import BREAK, HOLD, Receiver, content, decode, spooled
+
+REJECTED = service.ExportTraceServiceResponse(partial_success={"rejected_spans": 1})
 
 
 def serve(count=1, text="Hi"):
@@ -221,8 +224,7 @@ def test_p20_a_failed_batch_is_retried_quietly(receiver, caplog, trouble):
 
 
 def test_a_refusal_is_counted_logged_and_not_retried(receiver, caplog):
-    partial = service.ExportTraceServiceResponse(partial_success={"rejected_spans": 1})
-    receiver.script = [401, (200, partial.SerializeToString())]
+    receiver.script = [401, (200, REJECTED.SerializeToString())]
     morphtrace.init(endpoint=receiver.url)
     for _ in range(2):
         serve()
@@ -233,6 +235,25 @@ def test_a_refusal_is_counted_logged_and_not_retried(receiver, caplog):
         "the receiver rejected them": 1,
     }
     assert "check the token" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        b"HTTP/1.1 200 OK\r\nDate: now\r\nCONTENT-LENGTH:4\r\nConnection: keep-alive\r\n\r\n%b",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\nConnection: close\r\n\r\n%b",
+        b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n%b",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\n%b\r\n0\r\n\r\n",
+        b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n%b",
+    ],
+)
+def test_an_answer_is_read_to_its_end_however_it_is_framed(receiver, answer):
+    receiver.script = [answer % REJECTED.SerializeToString()]
+    morphtrace.init(endpoint=receiver.url)
+    for delivered in (False, True):
+        serve()
+        assert morphtrace.flush(30) is delivered
+    assert (len(receiver.requests), morphtrace.dropped()) == (2, {"the receiver rejected them": 1})
 
 
 def test_p20_spans_from_an_outage_arrive_afterwards_even_from_disk(undone, monkeypatch, tmp_path):
@@ -287,6 +308,34 @@ def test_the_queue_is_bounded_when_redaction_cannot_keep_up(undone, monkeypatch,
         serve(100)
     morphtrace.flush(30)
     assert (len(spooled(tmp_path)), sum(morphtrace.dropped().values())) == (5, 95)
+
+
+def test_at_exit_a_slow_detector_loses_only_the_spans_it_did_not_reach(
+    undone, monkeypatch, tmp_path
+):
+    def detector(text):
+        if text == "slow":
+            queue._stop_at = 0  # as if this had taken all the time there was
+        return []
+
+    monkeypatch.setenv("OTEL_BSP_SCHEDULE_DELAY", "600000")
+    morphtrace.init(detectors=[detector])
+    queue = runtime.pipeline()
+    for text in ("quick", "slow", "late", "later"):
+        serve(text=text)
+    runtime.at_exit()
+    assert len(spooled(tmp_path)) == 2
+    assert morphtrace.dropped() == {"the process ended before they were redacted": 2}
+
+
+def test_a_span_that_cannot_be_made_is_dropped_alone(undone, tmp_path):
+    morphtrace.init()
+    serve()
+    runtime.submit(lambda: 1 / 0, 0)
+    runtime.submit(lambda: SpanData("not hex", "", None, "a", 1, 2), 0)
+    serve()
+    morphtrace.flush(30)
+    assert (len(spooled(tmp_path)), sum(morphtrace.dropped().values())) == (2, 2)
 
 
 def test_a_home_that_cannot_be_written_is_logged(undone, tmp_path, caplog):

@@ -252,12 +252,15 @@ def test_a_responses_stream_whole_failed_and_cut_short(spans, client, model):
     events=st.lists(st.dictionaries(st.sampled_from("ab"), st.text()), max_size=4),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
     indent=st.sampled_from([None, 1]),
+    ping=st.booleans(),
     cut=st.floats(0, 1),
 )
-def test_any_prefix_of_an_event_stream_gives_a_prefix_of_its_events(events, newline, indent, cut):
+def test_any_prefix_of_an_event_stream_gives_a_prefix_of_its_events(
+    events, newline, indent, ping, cut
+):
     blocks = [json.dumps(event, ensure_ascii=False, indent=indent).split("\n") for event in events]
     text = "".join(
-        f": ping{newline}" + "".join(f"data: {line}{newline}" for line in lines) + newline
+        f": ping{newline}" * ping + "".join(f"data: {line}{newline}" for line in lines) + newline
         for lines in blocks
     )
     data = text.encode()

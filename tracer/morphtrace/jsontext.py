@@ -30,6 +30,10 @@ def _plain(value: object) -> object:
 
 def dumps(value: object) -> str:
     try:
+        return orjson.dumps(value).decode()  # the options make it half as slow again
+    except orjson.JSONEncodeError:
+        pass
+    try:
         return orjson.dumps(value, _plain, _OPTIONS).decode()
     except orjson.JSONEncodeError:  # a lone surrogate, or an integer over 64 bits
         text = json.dumps(value, default=_plain, ensure_ascii=False, separators=(",", ":"))

@@ -6,7 +6,6 @@ from opentelemetry.trace import StatusCode
 
 from morphtrace import bridge, schema
 from morphtrace.diagnostics import guarded
-from morphtrace.export.limits import prepare
 from morphtrace.records import SpanData, SpanEvent
 from morphtrace.runtime import runtime
 from morphtrace.scope import run_id_of, scope_of
@@ -55,8 +54,9 @@ class Listener(SpanProcessor):
             return
         if ids.trace_id in bridge.own_traces or bridge.is_model_call(span):
             data = _data(span, bridge.own_traces.get(ids.trace_id))
+            data.resource = app.config.resource
             size = sum(len(value) for value in data.attributes.values() if isinstance(value, str))
-            runtime.submit(lambda: prepare(data, app.config), size)
+            runtime.submit(lambda: data, size)
 
     def force_flush(self, timeout_millis: int = 30000) -> bool:
         runtime.flush(timeout_millis / 1000)

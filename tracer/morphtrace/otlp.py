@@ -31,14 +31,15 @@ def _varint(number: int) -> bytes:
 
 
 def _field(tag: bytes, payload: bytes) -> bytes:
-    return b"".join((tag, _varint(len(payload)), payload))
+    return tag + _varint(len(payload)) + payload
 
 
 def _text(tag: bytes, text: str) -> bytes:
     try:
-        return _field(tag, text.encode())
+        encoded = text.encode()
     except UnicodeEncodeError:
-        return _field(tag, without_surrogates(text).encode())
+        encoded = without_surrogates(text).encode()
+    return tag + _varint(len(encoded)) + encoded
 
 
 def _any_value(value: object) -> bytes:

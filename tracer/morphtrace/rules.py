@@ -12,7 +12,7 @@ class Rules:
 
     def reset(self) -> None:
         self._patterns: dict[str, str] = {}
-        self._detectors: list[Detector] = []
+        self.detectors: list[Detector] = []
         self._content = True
         self._key: str | None = None
         self._redactor: Redactor | None = None
@@ -25,16 +25,12 @@ class Rules:
         key: str | None = None,
     ) -> Redactor:
         patterns = {**self._patterns, **(patterns or {})}
-        detectors = [*self._detectors, *(new for new in detectors if new not in self._detectors)]
+        detectors = [*self.detectors, *(new for new in detectors if new not in self.detectors)]
         content = content and self._content and content_is_allowed()
         key = key or self._key
         self._redactor = Redactor(patterns=patterns, detectors=detectors, content=content, key=key)
-        self._patterns, self._detectors, self._content, self._key = (
-            patterns,
-            detectors,
-            content,
-            key,
-        )
+        self._patterns, self.detectors = patterns, detectors
+        self._content, self._key = content, key
         return self._redactor
 
     def redactor(self) -> Redactor:

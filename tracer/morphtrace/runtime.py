@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from morphtrace import streams
 from morphtrace.config import Config, variable
 from morphtrace.diagnostics import guarded
-from morphtrace.export.parcels import SpanMaker
-from morphtrace.export.pipeline import Pipeline
+from morphtrace.export.pipeline import Pipeline, SpanMaker
 from morphtrace.export.sender import no_fork
 
 if TYPE_CHECKING:
@@ -65,9 +64,10 @@ class Runtime:
                     self._watch_worker_exit()
         return self._pipeline
 
-    def submit(self, make: SpanMaker, content_bytes: int) -> None:
+    def submit(self, make: SpanMaker, content_bytes: int, prepared: bool = False) -> None:
+        """Queue a span, to be redacted and cut unless it is `prepared` already."""
         if pipeline := self._pipeline or self.pipeline():
-            pipeline.submit(make, content_bytes)
+            pipeline.submit(make, content_bytes, prepared)
 
     def flush(self, seconds: float) -> bool:
         streams.end_left()

@@ -120,23 +120,21 @@ class Span(trace.Span):
         if not self.recording or self._process != runtime.process:
             return
         if self.captured is not None:
-            self.captured.append(self._data())
+            self.captured.append(self.data())
             return
         size = self.held_bytes + sum([len(v) for v in self.attributes.values() if type(v) is str])
         if self.twin is not None:
             # Now, since the app may flush or shut down its provider as soon as this returns.
-            data = self.prepared()
+            assert self.config  # a span that records outside a replay has one
+            data = prepare(self.data(), self.config)
             if self.exported_here:
-                runtime.submit(lambda: data, size)
+                runtime.submit(lambda: data, size, prepared=True)
             bridge.end_twin(self.twin, data)
         elif self.exported_here:
-            runtime.submit(self.prepared, size)
+            runtime.submit(self.data, size)
 
-    def prepared(self) -> SpanData:
-        assert self.config  # a span that records outside a replay has one
-        return prepare(self._data(), self.config)
-
-    def _data(self) -> SpanData:
+    def data(self) -> SpanData:
+        """The finished span, not yet redacted."""
         if complete := self.complete:
             self.complete = None
             complete(self)

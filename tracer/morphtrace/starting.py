@@ -78,6 +78,8 @@ def start_late(
 
 def _inherit(attributes: dict[str, Any], current: Context, model_call: bool) -> str | None:
     """Add what the enclosing blocks say. Returns the run's id, in a replay."""
+    if not current:
+        return None
     scope = scope_of(current)
     if scope.user is not None:
         attributes.setdefault(schema.USER, scope.user)
@@ -96,17 +98,19 @@ def _take_ids(span: Span, ids: SpanContext, parent: SpanContext | None) -> None:
     span.parent_id = parent.span_id if parent and parent.is_valid else 0
 
 
-def _parent(current: Context) -> SpanContext:
+def _parent(current: Context) -> SpanContext | None:
+    if not current:
+        return None
     parent = trace.get_current_span(current).get_span_context()
     if not parent.is_valid and (own := scope_of(current).span):
-        return own.get_span_context()  # a no-op tracer's span stands in between
-    return parent
+        parent = own.get_span_context()  # a no-op tracer's span stands in between
+    return parent if parent.is_valid else None
 
 
 def _place(span: Span, current: Context) -> None:
     parent = _parent(current)
     span.span_id = new_id(64)
-    if parent.is_valid:
+    if parent:
         span.trace_id, span.parent_id = parent.trace_id, parent.span_id
         span.trace_state = parent.trace_state
     else:
@@ -116,7 +120,7 @@ def _place(span: Span, current: Context) -> None:
     elif runtime.sampler is not None:
         sampling = runtime.sampler.should_sample(current, span.trace_id, span.name)
         span.recording = sampling.decision.name == "RECORD_AND_SAMPLE"
-    elif parent.is_valid:
+    elif parent:
         span.recording = parent.trace_flags.sampled
 
 

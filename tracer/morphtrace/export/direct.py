@@ -9,7 +9,7 @@ from morphtrace.config import Config, read_config
 from morphtrace.diagnostics import drop, dropped, fault
 from morphtrace.export.folder import Folder
 from morphtrace.export.limits import prepare
-from morphtrace.export.parcels import Parcel, pack
+from morphtrace.export.parcels import Parcel, each, pack
 from morphtrace.export.transport import Transport, TryLaterError, deliver, open_transport
 from morphtrace.home import SPOOL
 from morphtrace.records import SpanData
@@ -32,7 +32,7 @@ def send_spans(
         config = read_config(endpoint=endpoint, token=token)
         if not config.exports:
             return True
-        copies = (partial(_prepared_copy, span, config, redactor) for span in spans)
+        copies = each(partial(_prepared_copy, config=config, redactor=redactor), spans)
         parcels = pack(copies, config.batch_spans)
         if config.endpoint:
             _send_all(open_transport(config.endpoint), parcels, config.endpoint.timeout_seconds)

@@ -57,14 +57,11 @@ def cut(text: str, limit: int) -> str:
 
 
 def _cut_values(attributes: dict[str, Any], limit: int) -> list[str]:
-    surely_fits = limit // 4
-    names = [
-        name
-        for name, value in attributes.items()
-        if isinstance(value, str) and len(value) > surely_fits and _size(value) > limit
-    ]
-    for name in names:
-        attributes[name] = cut(attributes[name], limit)
+    surely_fits, names = limit // 4, []
+    for name, value in attributes.items():
+        if isinstance(value, str) and len(value) > surely_fits and _size(value) > limit:
+            attributes[name] = cut(value, limit)
+            names.append(name)
     return names
 
 

@@ -1,6 +1,7 @@
 """OTLP over HTTP, on one connection that is kept open."""
 
 import gzip
+import re
 import ssl
 import time
 from base64 import b64encode
@@ -15,6 +16,25 @@ from morphtrace.export.transport import RefusedError, TryLaterError
 _RETRYABLE = (429, 502, 503, 504)
 _REPLY_BYTES = 1 << 16
 _REMEDIES = {401: "check the token", 403: "check the token", 404: "check the endpoint"}
+
+_PLAIN_SUCCESS = re.compile(
+    rb"HTTP/1\.1 200[^\r\n]*\r\n(?:(?:content-length: *(\d{1,9})|connection: *keep-alive"
+    rb"|(?!content-length|connection|transfer-encoding)[^\r\n]+)\r\n)*\r\n",
+    re.IGNORECASE,
+)
+
+
+class _Response(HTTPResponse):
+    """Spares the usual answer the email package's header parser, a third of a request's cost."""
+
+    def begin(self) -> None:
+        head = _PLAIN_SUCCESS.match(self.fp.peek())
+        if not (head and head[1]):
+            super().begin()
+            return
+        self.fp.read(head.end())
+        self.status, self.length = 200, int(head[1])
+        self.chunked = self.will_close = False
 
 
 def _proxy_for(url: SplitResult) -> SplitResult | None:
@@ -69,6 +89,7 @@ class HttpTransport:
             if proxy:
                 self._target = url._replace(netloc=_host(url)).geturl()
                 self._headers |= _login("proxy-authorization", proxy)
+        self._connection.response_class = _Response
 
     def __call__(self, body: bytes) -> bytes:
         try:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from morphtrace.diagnostics import drop, fault
 from morphtrace.otlp import Batch
 from morphtrace.records import SpanData
 
-SpanMaker = Callable[[], SpanData | None]  # None: sampling left it out
+T = TypeVar("T")
 
 _BATCH_BYTES = 1 << 20
 
@@ -18,16 +19,28 @@ class Parcel:
     spans: int
 
 
-def pack(makers: Iterable[SpanMaker], most_spans: int) -> Iterator[Parcel]:
-    """Make each span and batch them. A span that fails is dropped alone."""
-    batch = Batch()
-    for make in makers:
+def _lose_span(error: Exception) -> None:
+    fault(error)
+    drop(1, "a span could not be encoded")
+
+
+def each(step: Callable[[T], SpanData | None], items: Iterable[T]) -> Iterator[SpanData]:
+    """Yield the span that a step makes of each item. One that fails is dropped alone."""
+    for item in items:
         try:
-            if span := make():
-                batch.add(span)
+            if span := step(item):
+                yield span
         except Exception as error:
-            fault(error)
-            drop(1, "a span could not be encoded")
+            _lose_span(error)
+
+
+def pack(spans: Iterable[SpanData], most_spans: int) -> Iterator[Parcel]:
+    batch = Batch()
+    for span in spans:
+        try:
+            batch.add(span)
+        except Exception as error:
+            _lose_span(error)
         if batch.count >= most_spans or batch.size >= _BATCH_BYTES:
             yield Parcel(batch.body(), batch.count)
             batch = Batch()

@@ -26,6 +26,8 @@ from morphtrace.starting import can_start_late, start_late, start_span
 
 T = TypeVar("T")
 
+_RAW = (bytes, bytearray)
+_EVENT_BYTES = 500  # in memory, once parsed
 _PROVIDER_BY_CLASS = {
     "Azure": "azure.ai.openai",
     "Bedrock": "aws.bedrock",
@@ -47,8 +49,8 @@ class Call:
     span: Span | None = None
     url: Any = None
     body: bytes | str | None = None
-    reply: bytes | Reply | Callable[[], bytes] = None
-    reply_bytes = 0
+    reply: bytes | bytearray | Reply = None
+    decompress: Callable[[bytes], bytes] | None = None
     first_chunk_ns = 0
     left_ns = 0
     captured: object = None
@@ -116,7 +118,10 @@ class Call:
         if self._end_ns:
             return
         self._end_ns = (error is None and self.left_ns) or time.time_ns()
-        held_bytes = len(self.body or "") + self.reply_bytes
+        reply = self.reply
+        held_bytes = len(self.body or "")
+        if reply:
+            held_bytes += len(reply) * (_EVENT_BYTES if type(reply) is list else 1)
         if error is None and self.span is None and not self.streaming:
             runtime.submit(self._late_span, held_bytes)
         else:
@@ -139,7 +144,7 @@ class Call:
             return None
         span = start_late(*self._describe(), self._context, self._start_ns, self._config)
         span.end_ns, span.complete = max(self._end_ns, self._start_ns), self._complete
-        return span.prepared() if span.recording else None
+        return span.data() if span.recording else None
 
     def _complete(self, span: Span) -> None:
         self._add_request(span)
@@ -158,9 +163,10 @@ class Call:
 
     @guarded
     def _add_reply(self, span: Span) -> None:
-        reply = self.reply() if callable(self.reply) else self.reply
-        if isinstance(reply, bytes):
-            reply = parse_reply(reply)
+        reply = self.reply
+        if isinstance(reply, _RAW):
+            data = bytes(reply)
+            reply = parse_reply(self.decompress(data) if self.decompress else data)
         if isinstance(reply, list) and self.api.assemble:
             if self.first_chunk_ns:
                 waited = (self.first_chunk_ns - self._start_ns) / 1e9

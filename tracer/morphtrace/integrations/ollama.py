@@ -23,7 +23,6 @@ _ROUTES = {
     "/api/embeddings": ollama_embed.OLDER_API,
 }
 _NOT_RECORDED = {"embeddings", "embedding", "context", "logprobs"}
-_CHUNK_BYTES = 500
 
 
 @guarded
@@ -69,7 +68,6 @@ class _Chunks(ObjectProxy):  # type: ignore[type-arg]
         call = self._self_call
         call.first_chunk_ns = call.first_chunk_ns or time.time_ns()
         call.left_ns = 0
-        call.reply_bytes += _CHUNK_BYTES
         self._self_events.append(_as_json(chunk) or {})
         return chunk
 

@@ -13,6 +13,7 @@ from morphtrace.providers.parts import Json
 Reply = Json | list[Json] | None  # a body, or a stream's events
 
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+_DONE = b"\n\ndata: [DONE]\n\n"
 _BROKEN: Json = {"error": {"type": "JSONDecodeError", "message": "an event was not JSON"}}
 
 
@@ -22,14 +23,20 @@ def _data_lines(data: bytes) -> list[bytes]:
 
 def server_sent_events(data: bytes) -> list[Json]:
     """The JSON objects in a stream, which may stop in the middle of one."""
-    lines = _data_lines(data)
-    if lines and lines[-1].strip() == b"[DONE]":
-        lines.pop()
     try:
-        events = orjson.loads(b"[%b]" % b",".join(lines))  # nearly always, a line is an event
+        events = orjson.loads(b"[%b]" % _joined_data(data))  # nearly always, a line is an event
     except orjson.JSONDecodeError:
         events = list(_one_at_a_time(data))
     return [event for event in events if type(event) is dict]
+
+
+def _joined_data(data: bytes) -> bytes:
+    if data.startswith(b"data:") and data.endswith(_DONE):
+        joined = b",".join(data[5 : -len(_DONE)].split(b"\n\ndata:"))
+        if b"\n" not in joined:  # no line of another kind
+            return joined
+    lines = _data_lines(data)
+    return b",".join(lines[:-1] if lines and lines[-1].strip() == b"[DONE]" else lines)
 
 
 def _one_at_a_time(data: bytes) -> Iterator[Any]:

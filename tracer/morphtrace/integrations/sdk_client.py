@@ -59,7 +59,6 @@ def _returned(call: Call, result: Any) -> None:
         if call.api is openai_embeddings.API and (usage := getattr(result, "usage", None)):
             # Parsing the vectors a second time would cost more than all the rest.
             call.reply = {"model": result.model, "usage": {"prompt_tokens": usage.prompt_tokens}}
-            call.reply_bytes = 0
     except AttributeError:  # a compatible server's own shape, which is read from the bytes
         pass
     call.end()
@@ -131,8 +130,7 @@ def _around_process_response(process: Method) -> Method:
             try:
                 response = kwargs["response"]
                 if response.is_closed:
-                    call.reply = content = response.content
-                    call.reply_bytes = len(content)
+                    call.reply = response.content
                     call.first_chunk_ns = time.time_ns() if kwargs["stream"] else 0
                 elif response not in _call_of:
                     _call_of[response] = call

@@ -12,15 +12,16 @@ from morphtrace.integrations.call import Call
 class _Tap(ObjectProxy):  # type: ignore[type-arg]
     """Stands in for httpx's byte stream, which every way of reading or closing goes through."""
 
-    def __init__(self, stream: Any, call: Call, pieces: list[bytes]) -> None:
+    def __init__(self, stream: Any, call: Call, received: bytearray) -> None:
         super().__init__(stream)
-        self._self_call, self._self_pieces = call, pieces
+        self._self_call, self._self_received = call, received
 
     def __iter__(self) -> Iterator[bytes]:
-        call, pieces = self._self_call, self._self_pieces
+        call, received = self._self_call, self._self_received
         try:
             for piece in self.__wrapped__:
-                _arrived(call, pieces, piece)
+                call.first_chunk_ns, call.left_ns = call.first_chunk_ns or _arrival(piece), 0
+                received += piece
                 yield piece
         except BaseException as error:
             call.end(error)
@@ -28,11 +29,12 @@ class _Tap(ObjectProxy):  # type: ignore[type-arg]
         call.end()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        call, pieces = self._self_call, self._self_pieces
+        call, received = self._self_call, self._self_received
         source = self.__wrapped__.__aiter__()
         try:
             async for piece in source:
-                _arrived(call, pieces, piece)
+                call.first_chunk_ns, call.left_ns = call.first_chunk_ns or _arrival(piece), 0
+                received += piece
                 yield piece
         except BaseException as error:
             call.end(error)
@@ -50,26 +52,16 @@ class _Tap(ObjectProxy):  # type: ignore[type-arg]
         await self.__wrapped__.aclose()
 
 
-def _arrived(call: Call, pieces: list[bytes], piece: bytes) -> None:
+def _arrival(piece: bytes) -> int:
     # A proxy may send comments to keep the connection open while the model is still silent.
-    if not call.first_chunk_ns and (not piece.startswith(b":") or b"data:" in piece):
-        call.first_chunk_ns = time.time_ns()
-    call.left_ns = 0
-    call.reply_bytes += len(piece)
-    pieces.append(piece)
+    return 0 if piece.startswith(b":") and b"data:" not in piece else time.time_ns()
 
 
 def tap(response: Any, call: Call) -> None:
     """Keep the call open until this unread response is read, closed or dropped."""
-    pieces: list[bytes] = []
-    kind, encoding = type(response), response.headers.get("content-encoding")
-
-    def received() -> bytes:
-        data = b"".join(pieces)
-        if encoding:
-            data = kind(200, headers={"content-encoding": encoding}, content=data).content
-        return data
-
-    call.reply = received
-    response.stream = _Tap(response.stream, call, pieces)
+    call.reply = received = bytearray()
+    if encoding := response.headers.get("content-encoding"):
+        kind, headers = type(response), {"content-encoding": encoding}
+        call.decompress = lambda data: kind(200, headers=headers, content=data).content
+    response.stream = _Tap(response.stream, call, received)
     call.stay_open(response)

@@ -11,7 +11,7 @@ from typing import Any
 from morphtrace import schema
 from morphtrace.jsontext import decoded, dumps, loads
 from morphtrace.providers import patch
-from morphtrace.providers.media import without_media, without_token_ids
+from morphtrace.providers.media import token_id_stub, without_media
 from morphtrace.providers.parts import Json, hashed_version
 
 CONTENT = (schema.INPUT_MESSAGES, schema.SYSTEM_INSTRUCTIONS, schema.TOOL_DEFINITIONS)
@@ -53,8 +53,8 @@ class Api:
 
     def request_attributes(self, body: Json) -> Json:
         sent, body = body, without_media(body)
-        if self.token_id_key and self.token_id_key in body:
-            body = {**body, self.token_id_key: without_token_ids(body[self.token_id_key])}
+        if self.token_id_key and (stub := token_id_stub(body.get(self.token_id_key))):
+            body = {**body, self.token_id_key: stub}
         named = self._named(body)
         attributes = {schema.OPERATION: self.operation, schema.API: self.name, **named}
         try:
@@ -62,7 +62,8 @@ class Api:
             rebuilt = self.from_content(content)
             if version := hashed_version(content):
                 attributes[schema.PROMPT_VERSION] = version
-            if self.chat_parameters(body).get("response_format", {}).get("type", "text") != "text":
+            asked = self.chat_parameters(body).get("response_format")
+            if asked is not None and asked.get("type", "text") != "text":
                 attributes[schema.OUTPUT_TYPE] = "json"
         except MALFORMED:  # the server will refuse it; it is kept whole among the parameters
             content, rebuilt = {}, {}
@@ -78,7 +79,7 @@ class Api:
             attributes[schema.PARAMETERS] = dumps(parameters)
         if rebuilt != body:
             attributes[schema.BODY_PATCH] = dumps(list(patch.differences(rebuilt, body)))
-        if body is not sent and body != sent:
+        if body is not sent:
             attributes[schema.TRUNCATED] = [schema.INPUT_MESSAGES]
         return attributes
 
@@ -104,13 +105,11 @@ class Api:
         return named
 
     def _body(self, attributes: Mapping[str, Any], content: Json, parameters: Json) -> Json:
-        aliased = [attribute for path, attribute in self.aliases.items() if path[0] in parameters]
-        named = {
-            key: attributes[attribute]
-            for key, attribute in self.names.items()
-            if attribute in attributes and attribute not in aliased
-        }
-        return {**named, **content, **parameters}
+        body = {key: attributes[name] for key, name in self.names.items() if name in attributes}
+        for path, attribute in self.aliases.items():
+            if path[0] in parameters:
+                body = {key: value for key, value in body.items() if self.names[key] != attribute}
+        return body | content | parameters
 
 
 def content_of(attributes: Mapping[str, Any]) -> Json:

@@ -32,13 +32,14 @@ def without_media(value: Any, holder: str = "", bare: bool = False) -> Any:
             return _stub(url[1] or None, len(value) - url.end(), value)
         return _stub(None, len(value), value) if bare and _is_base64(value) else value
     if isinstance(value, list):
-        items = [
-            item
-            if type(item) is str and not bare and item[:5] != "data:"
-            else without_media(item, holder, bare)
-            for item in value
-        ]
-        return value if items == value else items
+        items = value
+        for index, item in enumerate(value):
+            if type(item) is str and not bare and not item.startswith("data:"):
+                continue
+            if (kept := without_media(item, holder, bare)) is not item:
+                items = list(value) if items is value else items
+                items[index] = kept
+        return items
     if not isinstance(value, dict):
         return value
     copy = value
@@ -77,10 +78,12 @@ def blob_part(modality: str, stub: Any, mime_type: str | None = None) -> Json:
     }
 
 
-def without_token_ids(value: Any) -> Any:
+def token_id_stub(value: Any) -> Json | list[Any] | None:
     """Token ids spell out text that redaction cannot read, so only their number is kept."""
     if not isinstance(value, list) or not value:
-        return value
+        return None
     if isinstance(value[0], int):
         return {_OMITTED: True, "tokens": len(value)}
-    return [without_token_ids(item) for item in value] if isinstance(value[0], list) else value
+    if isinstance(value[0], list) and any(stubs := [token_id_stub(item) for item in value]):
+        return [stub or item for stub, item in zip(stubs, value, strict=True)]
+    return None

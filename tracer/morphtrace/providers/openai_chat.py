@@ -1,5 +1,6 @@
 """OpenAI's chat completions, which most other servers also speak."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -181,7 +182,7 @@ def response_attributes(body: Json) -> Json:
 class _StreamedChoice:
     def __init__(self) -> None:
         self.finish_reason: str | None = None
-        self.texts: dict[str, list[str]] = {}
+        self.texts: defaultdict[str, list[str]] = defaultdict(list)
         self.audio: list[Json] = []
         self.calls: list[Json] = []
         self.call_at: dict[int, Json] = {}
@@ -191,7 +192,7 @@ class _StreamedChoice:
             if not value:
                 continue
             if key in _STREAMED_TEXT and isinstance(value, str):
-                self.texts.setdefault(key, []).append(value)
+                self.texts[key].append(value)
             elif key == "tool_calls":
                 for piece in value:
                     self._add_call(piece)
@@ -239,13 +240,16 @@ def stream_head(events: list[Json]) -> Json:
 
 
 def assemble(events: list[Json]) -> Json:
-    choices: dict[int, _StreamedChoice] = {}
+    choices: defaultdict[int, _StreamedChoice] = defaultdict(_StreamedChoice)
     for event in events:
         for piece in event.get("choices") or ():
-            index = piece.get("index") or 0
-            choice = choices.get(index) or choices.setdefault(index, _StreamedChoice())
-            choice.add(piece.get("delta") or {})
-            choice.finish_reason = piece.get("finish_reason") or choice.finish_reason
+            choice, delta = choices[piece.get("index") or 0], piece.get("delta") or {}
+            if len(delta) == 1 and (text := delta.get("content")) and type(text) is str:
+                choice.texts["content"].append(text)  # nearly every chunk
+            else:
+                choice.add(delta)
+            if reason := piece.get("finish_reason"):
+                choice.finish_reason = reason
     return {**stream_head(events), "choices": [choices[i].choice() for i in sorted(choices)]}
 
 

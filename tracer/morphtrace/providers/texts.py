@@ -8,9 +8,10 @@ def to_content(key: str, body: Json) -> Json:
     texts = body.get(key)
     if isinstance(texts, str):
         return {schema.INPUT_MESSAGES: [text_message("user", texts)]}
-    if isinstance(texts, list) and set(map(type, texts)) <= {str}:
-        parts = [{"type": "text", "content": text} for text in texts]
-        return {schema.INPUT_MESSAGES: [listed_message("user", parts)]}
+    if isinstance(texts, list):
+        parts = [{"type": "text", "content": text} for text in texts if type(text) is str]
+        if len(parts) == len(texts):
+            return {schema.INPUT_MESSAGES: [listed_message("user", parts)]}
     return {}
 
 
