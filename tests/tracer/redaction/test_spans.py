@@ -134,6 +134,27 @@ def test_a_fields_name_says_what_its_value_is():
     assert kinds(repr(list(span.attributes.values()))) == "['<PHONE>', ['<SECRET>']]"
 
 
+@pytest.mark.parametrize("indent", [None, 8])
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"authorization": "Token of mine"},
+        {"headers": {"Set-Cookie": "sid=a1b2c3"}},
+        {"password": ["correct horse"]},
+        {"password": 'a"b c\nd'},
+        {"密码": "芝麻开门"},
+        {"phones": ["none", "1", "4155550132"]},
+        {"ssn": [1, 219099999]},
+    ],
+)
+def test_a_fields_name_counts_in_json_text_as_it_does_in_a_dict(value, indent):
+    redactor = Redactor()
+    expected, text = redactor.value(value, ""), json.dumps(value, indent=indent)
+    assert expected != value
+    assert json.loads(redactor.value(text, "")) == expected
+    assert json.loads(json.loads(redactor.value(json.dumps([text]), ""))[0]) == expected
+
+
 def test_a_value_keeps_its_placeholder_within_a_trace_only():
     first, again, other = (
         Redactor().value("13800138000,+86 138-0013-8000,13900139000", TRACE).split(",")

@@ -29,8 +29,9 @@ _QUALIFIED = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(
-    r"""([A-Za-z密码钥]{2,8})\\{0,8}["']\s{0,2}:\s{0,2}\\{0,8}(["'])((?:(?!\2)[^\\\n]){4,200})"""
+    r"""([A-Za-z密码钥]{2,13})\\{0,8}["']\s{0,2}:\s{0,2}\\{0,8}(["'])((?:(?!\2)[^\\\n]){4,200})"""
 )
+_JSON_KEY = re.compile(r'([A-Za-z密码钥]{2,13})\\{0,8}"\s{0,8}:\s{0,80}["\\\[0-9]')
 _PRIVATE_KEY = re.compile(
     r"KEY(?: BLOCK)?-----\s*(?:[A-Za-z-]{1,20}: [^\n]{0,80}\n\s{0,8}){0,3}"
     r"((?:[A-Za-z0-9+/=]{16,}\s+)*[A-Za-z0-9+/=]+)"
@@ -51,6 +52,12 @@ def _ends_as_secret(ending: str) -> bool:
 def is_secret_field(name: str) -> bool:
     """Tell whether a field with this name holds a secret, whatever its value looks like."""
     return _ends_as_secret(name[-24:])
+
+
+def ends_secret_key(document: str, at: int) -> bool:
+    """Tell whether the keyword at `at` ends the name of a JSON field that holds a secret."""
+    key = _JSON_KEY.match(document, at)
+    return key is not None and is_secret_field(document[max(0, at - 16) : key.end(1)])
 
 
 def find_issued_keys(text: str, start: int, end: int) -> Iterator[Finding]:

@@ -46,6 +46,9 @@ _MAY_BE_PERSONAL = re.compile(
 _BARRIER = re.compile(r".*[0-9\]]", re.DOTALL)
 _PHONE_AFTER = re.compile(r"[ (-]{1,2}(?:office|fax|mobile|cell|home|work)(?! ?[a-z])", re.I)
 
+_LIST = re.compile(r'"\s{0,8}:\s{0,8}\[')
+_ITEM_BACKWARDS = re.compile(r'[+(]{0,2}(?:"\\{0,8})?\s*[,\[]')
+
 _GLUED = ascii_letters + digits + "-_"
 
 
@@ -73,6 +76,15 @@ def personal_label(text: str, start: int, end: int) -> str | None:
     if hint and (labels := list(_PERSONAL.finditer(before, hint.start()))):
         return labels[-1].lastgroup
     return "phone" if _PHONE_AFTER.match(text, end) else None
+
+
+def starts_list_item(document: str, start: int) -> bool:
+    return _ITEM_BACKWARDS.match(document[max(0, start - 2 * _REACH) : start][::-1]) is not None
+
+
+def has_personal_list(document: str) -> bool:
+    """Tell whether JSON has a list such as "phones", whose name labels each of its items."""
+    return any(personal_label(document, key.start(), key.end()) for key in _LIST.finditer(document))
 
 
 def _within_reach(before: str) -> str:

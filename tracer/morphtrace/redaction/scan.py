@@ -11,7 +11,7 @@ from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 from stringzilla import count, find, translate
 
-from morphtrace.redaction import addresses, credentials, numbers
+from morphtrace.redaction import addresses, credentials, labels, numbers
 from morphtrace.redaction.findings import Finding
 
 _SEPARATORS = " .()-"
@@ -20,8 +20,9 @@ _OUTLINE = bytes.maketrans(
     (ascii_uppercase + digits + _SEPARATORS).encode(),
     (ascii_lowercase + "0" * len(digits) + " " * len(_SEPARATORS)).encode(),
 )
+_SUSPECT = "SUSPECT"
 _DIGIT_RUN = re.compile(rb"0[0 ]{5,}0")
-_KEYWORDS = (b"key", b"token", b"secret", b"passw", b"bearer ")
+_KEYWORDS = (b"key", b"token", b"secret", b"passw", b"bearer ", b"cookie", b"authorization")
 _WHOLE_KEYWORDS = (b"key", b"token")  # not "keyboard" or "tokens"
 
 
@@ -56,8 +57,11 @@ def plain_form(text: str) -> str:
     return text
 
 
-def scan(text: str) -> list[Finding]:
-    """Return what is found, in no order and perhaps overlapping, in time linear in the length."""
+def scan(text: str, in_json: bool = False) -> list[Finding]:
+    """Return what is found, in no order and perhaps overlapping, in time linear in the length.
+
+    `in_json` adds the places where a field's name may give a value away, whatever its form.
+    """
     text = plain_form(text)
     narrow = f"{text} ".encode("ascii", "replace")
     outline = translate(narrow, _OUTLINE)
@@ -69,12 +73,16 @@ def scan(text: str) -> list[Finding]:
     if ":" in text and count(narrow, b":") > count(narrow, b'":'):  # not just JSON's own
         found += addresses.find_ipv6(text)
 
-    numerals, end = translate(narrow, _NUMERALS), 0
+    numerals, end, listed = translate(narrow, _NUMERALS), 0, None
     while (at := find(numerals, _SHORTEST_DIGIT_RUN, end)) >= 0 and (
         run := _DIGIT_RUN.search(outline, at)
     ):
         start, end = run.span()
         found += numbers.find_numbers(text, start, end)
+        if in_json and not listed and labels.starts_list_item(text, start):
+            listed = Finding(start, end, _SUSPECT)
+    if listed and labels.has_personal_list(text):
+        found.append(listed)
 
     words, end = translate(narrow, _WORDS), 0
     while (at := find(words, _END_OF_LONG_WORD, end)) >= 0:
@@ -83,6 +91,8 @@ def scan(text: str) -> list[Finding]:
 
     read_to = 0
     for at in _keyword_positions(text, outline):
+        if in_json and credentials.ends_secret_key(text, at):
+            found.append(Finding(at, at + 1, _SUSPECT))
         if at >= read_to:
             secret, read_to = credentials.find_named_secret(text, at)
             if secret:

@@ -123,10 +123,10 @@ def _compile(name: str, pattern: str) -> re.Pattern[str]:
         ) from None
 
 
-def _scan_field(text: str, field: str) -> list[Finding]:
+def _scan_field(text: str, field: str, in_json: bool = False) -> list[Finding]:
     # The field's name is read as the words before the text, but is itself never a finding.
     lead = f"{field[-_FIELD_REACH:]} \n"
-    if not (found := scan(lead + text)):
+    if not (found := scan(lead + text, in_json)):
         return found
     shift = len(lead)
     return [
@@ -142,7 +142,7 @@ def _may_hold_data(document: str, field: str) -> bool:
         while "\\\\" in document:
             document = document.replace("\\\\", "\\")
         document = document.encode("raw_unicode_escape").decode("raw_unicode_escape", "ignore")
-    return bool(_scan_field(document, field))
+    return bool(_scan_field(document, field, in_json=True))
 
 
 def _is_json(text: str) -> bool:
