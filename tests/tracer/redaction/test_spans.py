@@ -155,6 +155,35 @@ def test_a_fields_name_counts_in_json_text_as_it_does_in_a_dict(value, indent):
     assert json.loads(json.loads(redactor.value(json.dumps([text]), ""))[0]) == expected
 
 
+PIECES = st.sampled_from(
+    [
+        *("order ", "phone ", "password", 'cookie": "', '{"phones": [1, ', "]}", '"', ":", "\\"),
+        *("4155550132", "13800138000", "lin@", "example.com", "http://a:", "Bearer ", "a1b2c3d4"),
+        *(
+            '["\\u006cin@example.com"]',
+            "-----BEGIN KEY-----",
+            "密码",
+            "１３８００１３８０００",
+            " ",
+        ),
+    ]
+)
+NAMES = st.sampled_from(["note", "phone", "order", "user.id", "api_key", "lin@example.com"])
+
+
+@given(st.lists(st.dictionaries(NAMES, st.lists(PIECES, max_size=4).map("".join)), max_size=6))
+def test_texts_that_are_searched_together_end_as_they_would_alone(attribute_sets):
+    together, alone = (
+        [SpanData("1" * 32, "2" * 16, None, "a", 1, 2, dict(each)) for each in attribute_sets]
+        for _ in range(2)
+    )
+    Redactor().spans(together)
+    one_by_one = Redactor()
+    one_by_one._sifts = False
+    one_by_one.spans(alone)
+    assert together == alone
+
+
 def test_a_value_keeps_its_placeholder_within_a_trace_only():
     first, again, other = (
         Redactor().value("13800138000,+86 138-0013-8000,13900139000", TRACE).split(",")

@@ -65,7 +65,7 @@ def _cut_values(attributes: dict[str, Any], limit: int) -> list[str]:
     return names
 
 
-def fit(span: SpanData, limit: int) -> None:
+def fit(span: SpanData, limit: int) -> SpanData:
     """Cut in place every value over `limit` bytes, and name the attributes that were cut."""
     if names := _cut_values(span.attributes, limit):
         earlier = span.attributes.get(schema.TRUNCATED)
@@ -75,11 +75,11 @@ def fit(span: SpanData, limit: int) -> None:
         _cut_values(event.attributes, limit)
     if span.error and _size(span.error) > limit:
         span.error = _cut_text(span.error, limit)
+    return span
 
 
 def prepare(span: SpanData, config: Config, redactor: Redactor | None = None) -> SpanData:
     """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
     span.resource = span.resource or config.resource
     (redactor or rules.redactor()).span(span)
-    fit(span, config.attribute_bytes)
-    return span
+    return fit(span, config.attribute_bytes)

@@ -15,6 +15,10 @@ _BEGUN = re.compile(
 )
 
 
+def is_cut_off(messages: str) -> bool:
+    return _CUT_OFF.search(messages) is not None
+
+
 def without_fragments(messages: str, tagger: Tagger, trace_id: str) -> str:
     """`messages` is the JSON of output messages, already redacted."""
     pieces, position = [], 0

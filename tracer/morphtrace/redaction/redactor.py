@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
@@ -11,11 +12,13 @@ import orjson
 
 from morphtrace import schema
 from morphtrace.records import SpanData
+from morphtrace.redaction.credentials import is_secret_field
 from morphtrace.redaction.fields import Role, role_of
 from morphtrace.redaction.findings import Detector
-from morphtrace.redaction.fragments import without_fragments
+from morphtrace.redaction.fragments import is_cut_off, without_fragments
 from morphtrace.redaction.memory import CleanTexts
 from morphtrace.redaction.placeholders import PSEUDONYM, Tagger
+from morphtrace.redaction.sifting import doubtful
 from morphtrace.redaction.text import TextRedactor
 
 KEY_VARIABLE = "MORPHTRACE_REDACTION_KEY"
@@ -27,6 +30,9 @@ _LONG_AND_RECURRING = frozenset({schema.TOOL_DEFINITIONS, schema.SYSTEM_INSTRUCT
 _SMALLEST_PERSONAL_NUMBER = 1_000_000
 # In a sentence these digits could be an order number. As a user's id they are a phone number.
 _BARE_PHONE = re.compile(r"1?[2-9][0-9]{9}|0[0-9]{9,10}|[2-9][0-9]{10,12}")
+
+# A span, attributes in it, the name of one, and the field and text to search.
+_Waiting = list[tuple[SpanData, dict[str, Any], str, tuple[str, str]]]
 
 logger = logging.getLogger("morphtrace")
 
@@ -52,27 +58,39 @@ class Redactor:
         # A name detector would take "claude" or "support-bot" for a person.
         self._names = TextRedactor(patterns, (), self._tagger) if detectors else self._text
         self._content = content
+        self._sifts = content and not (patterns or detectors)
         self._last_resource: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
         self._known_clean = CleanTexts()
         self._logged_faults: set[type] = set()
 
     def span(self, span: SpanData) -> None:
         """Redact in place. What cannot be redacted is dropped, and named in TRUNCATED."""
-        trace_id = span.trace_id
-        dropped = self._redact_attributes(span.attributes, trace_id)
-        span.name = self._line(self._names, span.name, trace_id)
-        if span.error:
-            # Errors quote their input, so they count as content.
-            span.error = self._line(self._text, span.error, trace_id) if self._content else ""
-        for event in span.events:
-            event.name = self._line(self._names, event.name, trace_id)
-            dropped += self._redact_attributes(event.attributes, trace_id)
-        if span.resource:
-            span.resource = self._resource(span.resource)
-        if dropped:
-            earlier = span.attributes.get(schema.TRUNCATED)
-            earlier = earlier if isinstance(earlier, list | tuple) else []
-            span.attributes[schema.TRUNCATED] = [*earlier, *dropped]
+        self.spans((span,))
+
+    def spans(self, spans: Sequence[SpanData]) -> None:
+        """As `span`, but quicker: most texts need no change, which one search of them all shows."""
+        waiting: _Waiting = []
+        for span in spans:
+            trace_id = span.trace_id
+            self._redact_attributes(span, span.attributes, waiting)
+            span.name = self._line(self._names, span.name, trace_id)
+            if span.error:
+                # Errors quote their input, so they count as content.
+                span.error = self._line(self._text, span.error, trace_id) if self._content else ""
+            for event in span.events:
+                event.name = self._line(self._names, event.name, trace_id)
+                self._redact_attributes(span, event.attributes, waiting)
+            if span.resource:
+                span.resource = self._resource(span.resource)
+        try:
+            unsure = doubtful([searched for _, _, _, searched in waiting])
+        except Exception:  # the one that cannot be read is dropped below
+            unsure = set(range(len(waiting)))
+        for place, (span, attributes, name, (_, text)) in enumerate(waiting):
+            if place in unsure:
+                self._redact_attribute(span, attributes, name)
+            elif _may_recur(name, text):
+                self._known_clean.remember(name, text)
 
     def value(self, value: Any, trace_id: str) -> Any:
         """Return a redacted copy of any content; None if content is off or redaction fails."""
@@ -97,36 +115,48 @@ class Redactor:
             is_personal = True
         return self._tagger.pseudonym(user_id) if is_personal else user_id
 
-    def _redact_attributes(self, attributes: dict[str, Any], trace_id: str) -> list[str]:
-        dropped = []
+    def _redact_attributes(
+        self, span: SpanData, attributes: dict[str, Any], waiting: _Waiting
+    ) -> None:
+        """Redact all but the texts that only a search could change, which are left `waiting`."""
         known_clean = self._known_clean
-        for name, value in attributes.copy().items():
-            kind = type(value)
-            if kind is str:
-                is_figure = False
-                recurs = len(value) <= _SHORT_VALUE or name in _LONG_AND_RECURRING
-                if recurs and (name, value) in known_clean:
+        for pair in attributes.copy().items():
+            name, value = pair
+            if type(value) is str:
+                if (len(value) <= _SHORT_VALUE or _may_recur(name, value)) and pair in known_clean:
                     continue
-            else:
-                recurs = False
-                is_figure = _is_count(name, value) if kind is int else kind is float or kind is bool
-                if is_figure and (name, "") in known_clean:
+                if (
+                    self._sifts
+                    and (field := _searched_as(name)) is not None
+                    and not value.isdigit()  # as a user's id, it may be a bare phone number
+                    and not (name == schema.OUTPUT_MESSAGES and is_cut_off(value))
+                ):
+                    waiting.append((span, attributes, name, (field, value)))
                     continue
-            safe_name = DROPPED
-            try:
-                safe_name = self._names.redact(name, "", trace_id)
-                redacted = value if is_figure else self._attribute(name, value, trace_id)
-            except Exception as error:
-                self._log(error)
-                dropped.append(safe_name)
-                redacted = None
-            if redacted is None or safe_name != name:
-                del attributes[name]
-            elif is_figure or (recurs and redacted == value):
-                known_clean.remember(name, "" if is_figure else value)
-            if redacted is not None:
-                attributes[safe_name] = redacted
-        return dropped
+            elif (name, "") in known_clean and _is_figure(name, value):
+                continue
+            self._redact_attribute(span, attributes, name)
+
+    def _redact_attribute(self, span: SpanData, attributes: dict[str, Any], name: str) -> None:
+        value = attributes.get(name)
+        safe_name, redacted, is_figure = DROPPED, None, False
+        try:
+            safe_name = self._names.redact(name, "", span.trace_id)
+            is_figure = _is_figure(name, value)
+            redacted = value if is_figure else self._attribute(name, value, span.trace_id)
+        except Exception as error:
+            self._log(error)
+            earlier = span.attributes.get(schema.TRUNCATED)
+            earlier = earlier if isinstance(earlier, list | tuple) else []
+            span.attributes[schema.TRUNCATED] = [*earlier, safe_name]
+        if redacted is None or safe_name != name:
+            attributes.pop(name, None)
+        elif is_figure:
+            self._known_clean.remember(name, "")
+        elif type(value) is str and redacted == value and _may_recur(name, value):
+            self._known_clean.remember(name, value)
+        if redacted is not None:
+            attributes[safe_name] = redacted
 
     def _attribute(self, name: str, value: Any, trace_id: str) -> Any:
         role = role_of(name)
@@ -201,8 +231,22 @@ class Redactor:
             logger.warning("Redaction failed (%s): the content was dropped", type(error).__name__)
 
 
-def _is_count(name: str, value: int) -> bool:
-    return value < _SMALLEST_PERSONAL_NUMBER or name.startswith("gen_ai.")
+def _may_recur(name: str, text: str) -> bool:
+    return len(text) <= _SHORT_VALUE or name in _LONG_AND_RECURRING
+
+
+def _is_figure(name: str, value: object) -> bool:
+    if type(value) is int:
+        return value < _SMALLEST_PERSONAL_NUMBER or str(name).startswith("gen_ai.")
+    return type(value) is float or type(value) is bool
+
+
+@lru_cache(maxsize=2048)
+def _searched_as(name: object) -> str | None:
+    """The field under which this attribute's text is searched. None if the name alone matters."""
+    if not isinstance(name, str) or is_secret_field(name) or doubtful([("", name)]):
+        return None
+    return "" if role_of(name) is Role.IDENTITY else name
 
 
 def _ids_and_scores(documents: Any) -> str:

@@ -73,16 +73,16 @@ def scan(text: str, in_json: bool = False) -> list[Finding]:
     if ":" in text and count(narrow, b":") > count(narrow, b'":'):  # not just JSON's own
         found += addresses.find_ipv6(text)
 
-    numerals, end, listed = translate(narrow, _NUMERALS), 0, None
+    numerals, end, listed = translate(narrow, _NUMERALS), 0, []
     while (at := find(numerals, _SHORTEST_DIGIT_RUN, end)) >= 0 and (
         run := _DIGIT_RUN.search(outline, at)
     ):
         start, end = run.span()
         found += numbers.find_numbers(text, start, end)
-        if in_json and not listed and labels.starts_list_item(text, start):
-            listed = Finding(start, end, _SUSPECT)
+        if in_json and labels.starts_list_item(text, start):
+            listed.append(Finding(start, end, _SUSPECT))
     if listed and labels.has_personal_list(text):
-        found.append(listed)
+        found += listed
 
     words, end = translate(narrow, _WORDS), 0
     while (at := find(words, _END_OF_LONG_WORD, end)) >= 0:

@@ -14,7 +14,7 @@ from morphtrace.redaction.memory import CleanTexts
 from morphtrace.redaction.placeholders import PLACEHOLDER, Tagger, kind_name
 from morphtrace.redaction.scan import scan
 
-_UNICODE_ESCAPE = re.compile(r"\\u")
+UNICODE_ESCAPE = re.compile(r"\\u")
 _BETWEEN_PLACEHOLDERS = re.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 _JSON_START = re.compile(r'\s*[\[{"]')
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?[0-9][0-9.eE+-]*|[{}]')
@@ -123,22 +123,26 @@ def _compile(name: str, pattern: str) -> re.Pattern[str]:
         ) from None
 
 
+def lead_of(field: str) -> str:
+    """A field's name is read as the words before its text."""
+    return f"{field[-_FIELD_REACH:]} \n"
+
+
 def _scan_field(text: str, field: str, in_json: bool = False) -> list[Finding]:
-    # The field's name is read as the words before the text, but is itself never a finding.
-    lead = f"{field[-_FIELD_REACH:]} \n"
+    lead = lead_of(field)
     if not (found := scan(lead + text, in_json)):
         return found
     shift = len(lead)
     return [
         Finding(max(0, start - shift), end - shift, kind)
         for start, end, kind in found
-        if end > shift
+        if end > shift  # the name is itself never a finding
     ]
 
 
 def _may_hold_data(document: str, field: str) -> bool:
     """Scan JSON without parsing it, reading `\\uXXXX` escapes at any depth of nesting."""
-    if "\\" in document and _UNICODE_ESCAPE.search(document):
+    if "\\" in document and UNICODE_ESCAPE.search(document):
         while "\\\\" in document:
             document = document.replace("\\\\", "\\")
         document = document.encode("raw_unicode_escape").decode("raw_unicode_escape", "ignore")
