@@ -62,7 +62,7 @@ def local_runs(query: Runs) -> Iterator[RunRecord]:
         if query.target in (None, target):
             took_ms = (run.end.get("end_ns", run.start_ns) - run.start_ns) / 1e6
             yield RunRecord(
-                run.id, run.kind, run.suite, target, run.source, start, took_ms, run.result
+                run.id, run.kind, run.suite, target, run.source, start, took_ms, run.summary
             )
 
 

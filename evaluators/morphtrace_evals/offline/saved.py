@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import fmean
 
 import orjson
-from pydantic import ValidationError
 
 from morphtrace.errors import InputError, MorphtraceError
 from morphtrace_evals.offline.comparison import Comparison, Side, compare_sides, eval_side
@@ -34,16 +33,20 @@ def _side(name: Path | str) -> tuple[str, Side]:
         except (InputError, ValueError):
             raise error from None
     try:
-        is_gate = run.kind == "gate"
-        return run.kind, _gate_side(run) if is_gate else eval_side(EvalResult.from_dict(run.result))
-    except (ValidationError, LookupError):
+        return run.kind, _gate_side(run) if run.kind == "gate" else _eval_side(run)
+    except (ValueError, LookupError):
         remedy = "Use the file as it was saved"
         raise InputError(run.path, None, cause="its result cannot be read", remedy=remedy) from None
 
 
+def _eval_side(run: SavedRun) -> Side:
+    items = list(map(ScoredCase.from_dict, run.items()))
+    return eval_side(EvalResult.from_dict(run.summary), items)
+
+
 def _gate_side(run: SavedRun) -> Side:
     target = run.targets[0]
-    metrics = {name: run.result["candidate"][name] for name in GATE_METRICS}
+    metrics = {name: run.summary["candidate"][name] for name in GATE_METRICS}
     config = {"target": target, "seed": run.seed, **run.config}
     return Side(run.id, run.suite, target["name"], config, metrics, list(_gate_cases(run)))
 
@@ -56,7 +59,7 @@ def _gate_cases(run: SavedRun) -> Iterator[ScoredCase]:
         for call in run.calls()
         if call.target == name and call.slot == "0/c1"
     }
-    fragile = {each["id"]: each for each in run.result["fragile"]}
+    fragile = {each["id"]: each for each in run.items()}
     for id, keys in run.details["cases"].items():
         outputs, _, errors, raw, noise, net, flips = zip(*(repeats[k] for k in keys), strict=True)
         (text, trace_id), flipped = firsts[id], sum(map(sum, flips))

@@ -3,7 +3,10 @@
     {"run_file":{...},"run_records":[
     {"frame":0,"request":{...}}
     ,{"key":...,"frame":0,"message":{...},"reply":{...}}
-    ],"run_end":{...},"verdict":...}
+    ],"run_end":{...},"verdict":...,"items":[
+    {...}
+    ,{...}
+    ]}
 
 A frame is a request without its last message, so a long system prompt is not written for each call.
 """
@@ -136,18 +139,23 @@ class RunFile:
         self,
         result: Mapping[str, Any],
         *,
-        items: str | None = None,
+        items: str,
         group_by: str | None = None,
         details: Mapping[str, Any] | None = None,
     ) -> None:
         """Close the document with the result's keys.
 
-        `items` names the list, in the result or in `details`, of which each entry becomes a span,
-        and `group_by` the entries' key that groups them. `details` stay in the file.
+        `items` names the result's list of which each entry becomes a span, and `group_by` the
+        entries' key that groups them. `details` stay in the file.
         """
         end = {"end_ns": time.time_ns(), "items": items, "group_by": group_by}
-        closing = self._encode({saved.END: end | {"details": details or {}}, **result})
-        self._file.writelines((b"],", memoryview(closing)[1:], b"\n"))
+        summary = {name: value for name, value in result.items() if name != items}
+        closing = self._encode({saved.END: end | {"details": details or {}}, **summary, items: []})
+        self._file.writelines((b"],", memoryview(closing)[1 : -len(saved.CLOSING)], b"\n"))
+        self._separator = b""
+        for item in result[items]:
+            self._write(item)
+        self._file.write(saved.CLOSING + b"\n")
         self._file.close()
 
     def _take_over(self, earlier: SavedRun) -> None:
@@ -186,7 +194,7 @@ class RunFile:
             self._write({"frame": self._frames[encoded], "request": hide_by_name(request)})
         return self._frames[encoded]
 
-    def _write(self, record: dict[str, Any]) -> None:
+    def _write(self, record: object) -> None:
         self._file.write(self._separator + self._encode(record) + b"\n")
         self._separator = b","
 

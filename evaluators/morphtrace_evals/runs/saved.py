@@ -1,9 +1,11 @@
-"""Reading a run file, whole or cut short, without holding its calls in memory."""
+"""Reading a run file, whole or cut short, without holding its calls or items in memory."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
@@ -16,7 +18,7 @@ from morphtrace_evals.targets.model import Reply, ToolCall
 FORMAT = 1
 RUNS = "runs"
 HEAD, RECORDS, END = "run_file", "run_records", "run_end"
-OPENING = f',"{RECORDS}":['.encode()
+OPENING, CLOSING = f',"{RECORDS}":['.encode(), b"]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class SavedRun:
     targets: list[dict[str, Any]]  # each one's name and configuration
     config: dict[str, Any]
     end: dict[str, Any]
-    result: dict[str, Any]
+    summary: dict[str, Any]  # the result without its items
 
     @property
     def finished(self) -> bool:
@@ -54,6 +56,19 @@ class SavedRun:
     @property
     def details(self) -> dict[str, Any]:
         return dict(self.end.get("details", {}))
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.summary | {self.end["items"]: list(self.items())}
+
+    def items(self) -> Iterator[dict[str, Any]]:
+        """A gate's fragile cases, or an eval's scored cases."""
+        with self.path.open("rb") as file:
+            if not (_is_by_line(file.readline()) and _opens_items(_result_line(file))):
+                yield from orjson.loads(read_text(self.path))[self.end["items"]]
+                return
+            for line in takewhile(lambda line: not line.startswith(b"]"), file):
+                yield orjson.loads(line.removeprefix(b","))
 
     def calls(self) -> Iterator[SavedCall]:
         frames: dict[int, dict[str, Any]] = {}
@@ -104,7 +119,8 @@ def read_any_run(path: Path) -> SavedRun:
             )
         del document[RECORDS]
         end = document.pop(END, {})
-        return SavedRun(path, **head, end=end, result=document)
+        document.pop(end.get("items"), None)
+        return SavedRun(path, **head, end=end, summary=document)
     except OSError as error:
         raise InputError(path, None, cause=str(error.strerror), remedy="Check the path") from None
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -116,7 +132,7 @@ def read_head(path: Path) -> dict[str, Any]:
     """Return what a run was started with, or nothing if the file is no run's."""
     with path.open("rb") as file:
         try:
-            return dict(orjson.loads(file.readline() + b"]}")[HEAD])
+            return dict(orjson.loads(file.readline() + CLOSING)[HEAD])
         except (ValueError, LookupError, TypeError):
             return {}
 
@@ -146,16 +162,27 @@ def _is_by_line(first: bytes) -> bool:
     return first.startswith(b"{") and first.rstrip().endswith(OPENING)
 
 
+def _result_line(file: BinaryIO) -> bytes:
+    return next((line for line in file if line.startswith(b"]")), CLOSING)
+
+
+def _opens_items(result_line: bytes) -> bool:
+    return result_line[-8:].rstrip().endswith(b"[")
+
+
 def _outline(path: Path) -> Any:
     with path.open("rb") as file:
         first = file.readline()
         if not _is_by_line(first):
             return orjson.loads(read_text(path))
-        last = next((line for line in file if line.startswith(b"]")), b"]}")
+        last = _result_line(file)
+        if _opens_items(last):
+            file.seek(-8, os.SEEK_END)
+            last += CLOSING if file.read().rstrip().endswith(b"\n" + CLOSING) else b""
     try:
         return orjson.loads(first + last)
     except orjson.JSONDecodeError:  # stopped while its result was being written
-        return orjson.loads(first + b"]}")
+        return orjson.loads(first + CLOSING)
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:

@@ -25,8 +25,8 @@ def send_run(path: Path, store: StoreSettings | None = None) -> bool:
     try:
         store = store or load_settings(StoreSettings, "store")
         run, redactor = read_run(path), run_redactor()
-        if "reasons" in run.result and not keeps_content(redactor):
-            run.result["reasons"] = []  # they quote answers and errors
+        if "reasons" in run.summary and not keeps_content(redactor):
+            run.summary["reasons"] = []  # they quote answers and errors
         spans = run_spans(run)
         if send_spans(spans, endpoint=store.endpoint, token=store.token, redactor=redactor):
             return True
@@ -48,8 +48,8 @@ def run_spans(run: SavedRun) -> Iterator[SpanData]:
 
 
 def _result_spans(run: SavedRun) -> Iterator[SpanData]:
-    name, end_ns, root = run.end["items"], run.end["end_ns"], root_span_id(run.id)
-    for index, item in enumerate(run.result.get(name) or run.details.get(name) or ()):
+    end_ns, root = run.end["end_ns"], root_span_id(run.id)
+    for index, item in enumerate(run.items()):
         attributes = {
             schema.RUN_ID: run.id,
             schema.RUN_ITEM: dumps(item),
@@ -67,7 +67,7 @@ def _result_spans(run: SavedRun) -> Iterator[SpanData]:
         schema.RUN_SUITE: run.suite,
         schema.RUN_TARGET: run.targets[0]["name"],
         schema.RUN_SOURCE: run.source,
-        schema.RUN_RESULT: dumps({key: value for key, value in run.result.items() if key != name}),
+        schema.RUN_RESULT: dumps(run.summary),
     }
     yield SpanData(
         run.id, root, None, run.kind, run.start_ns, end_ns, attributes, resource=_RESOURCE

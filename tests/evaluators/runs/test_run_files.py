@@ -50,7 +50,10 @@ def test_a_finished_run_is_one_json_document_that_reads_back(model):
     assert json.loads(text).items() >= RESULT.items()
     assert (text.count("A long prompt."), "运费" in text) == (1, True)
     Path("pretty.json").write_text(json.dumps(json.loads(text), indent=2), "utf-8-sig")
-    for again in (read_run(run.id[:8]), read_run("pretty.json")):
+    Path("joined.json").write_text(
+        text.replace('"fragile":[\n', '"fragile":[').replace("\n]}", "]}")
+    )
+    for again in (read_run(run.id[:8]), read_run("pretty.json"), read_run("joined.json")):
         assert (again.id, again.result, again.details) == (run.id, RESULT, {"repeats": [1]})
         assert [call.request for call in again.calls()] == model.requests
 
