@@ -129,7 +129,7 @@ def _request(row: dict[str, Any], column: str) -> dict[str, Any] | None:
     messages = row[column] if isinstance(row[column], list) else _structured(row.get("messages"))
     if request is None and messages is None:
         return None
-    if not isinstance(request, dict | None):
+    if not isinstance(request, Mapping | None):
         raise RowFault('"request" is not a chat completions body', "Rename the column")
     request = {**(request or {}), **({} if messages is None else {"messages": messages})}
     messages = request.get("messages")

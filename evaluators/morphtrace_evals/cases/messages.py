@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from morphtrace.records import Chunk
@@ -60,27 +61,25 @@ def last_user_text(messages: Sequence[Message]) -> str | None:
 
 def find_input(messages: Sequence[Message], text: str, chunks: Sequence[Chunk]) -> list[Place]:
     """Return where the user's words stand: in one message, and not inside a retrieved chunk."""
-    context = [
-        place
-        for chunk in chunks
-        if chunk.text and chunk.text != text
-        for index in range(len(messages))
-        for place in _occurrences(messages, index, chunk.text)
-    ]
+
+    def context_in(index: int) -> list[Place]:
+        texts = (chunk.text for chunk in chunks if chunk.text and chunk.text != text)
+        return [place for each in texts for place in _occurrences(messages, index, each)]
+
     for roles in (("user",), ("system", "developer")):
         for index in reversed(range(len(messages))):
             if messages[index].get("role") not in roles:
                 continue
             parts = text_parts(messages[index])
-            places = [
-                place
-                for place in _occurrences(messages, index, text)
-                if not _cuts_a_word(parts[place.part], place)
-                and not any(_lies_in(place, chunk) for chunk in context)
-            ]
+            found = _occurrences(messages, index, text)
+            places = [place for place in found if not _cuts_a_word(parts[place.part], place)]
+            context = context_in(index) if places else []
+            places = [p for p in places if not any(_lies_in(p, chunk) for chunk in context)]
             # Where the context is not known, a second copy may be a passage that quotes the words.
-            is_repeated = context and len(text.encode()) >= _DISTINCTIVE_BYTES
-            if len(places) > 1 and not is_repeated:
+            if len(places) > 1 and not (
+                len(text.encode()) >= _DISTINCTIVE_BYTES
+                and any(map(context_in, range(len(messages))))
+            ):
                 return [max(reversed(places), key=lambda p: _apartness(parts[p.part], p))]
             if places:
                 return places
@@ -148,10 +147,18 @@ def _label(messages: Sequence[Message], name: str, slot: Place, used: list[Place
     return labels[-1] if labels else None
 
 
+@lru_cache(maxsize=64)
+def _spellings(text: str) -> list[tuple[Spelling, str]]:
+    """The distinct ones, each with the first way that gives it."""
+    found: dict[str, Spelling] = {}
+    for spell in _SPELLINGS:
+        found.setdefault(spell(text), spell)
+    return [(spell, spelled) for spelled, spell in found.items()]
+
+
 def _occurrences(messages: Sequence[Message], index: int, text: str) -> Iterator[Place]:
     for part, content in text_parts(messages[index]).items():
-        for spell in _SPELLINGS:
-            spelled = spell(text)
+        for spell, spelled in _spellings(text):
             start = content.find(spelled) if spelled else -1
             if start < 0:
                 continue

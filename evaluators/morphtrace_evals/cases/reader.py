@@ -47,8 +47,11 @@ def _cases(path: Path | str, rows: Iterable[Row]) -> list[Case]:
     line = None
     try:
         for line, values in rows:
-            # Three levels down lie a request's messages and tools, and a chunk's text.
-            named.append(Row(line, shared.of(columns.named_values(values), levels=3)))
+            values = columns.named_values(values)
+            if isinstance(values.get("request"), dict):
+                values["request"] = shared.packed(values["request"])
+            # Three levels down lie a message's content and a chunk's text.
+            named.append(Row(line, shared.of(values, levels=3)))
         label = columns.label_column({name for row in named for name in row.values})
         while named:  # each row is let go as its case is made
             line, values = named.popleft()
@@ -57,6 +60,8 @@ def _cases(path: Path | str, rows: Iterable[Row]) -> list[Case]:
                 name = hashed_id(case.input, case.request)
                 hashed[name] += 1
                 case = replace(case, id=name if hashed[name] == 1 else f"{name}-{hashed[name]}")
+            if case.request:
+                case = replace(case, request=shared.packed(case.request))
             if case.id in line_by_id:
                 cause = f'the id "{case.id}" is already used on line {line_by_id[case.id]}'
                 raise columns.RowFault(cause, "Give each case its own id")

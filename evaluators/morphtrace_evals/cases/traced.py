@@ -114,7 +114,7 @@ def cases_from_traces(
 def _with_shared_parts(case: Case, shared: SharedParts) -> Case:
     return replace(
         case,
-        request=shared.of(case.request, levels=2),
+        request=case.request and shared.packed(case.request),
         chunks=tuple(Chunk(shared.of(c.id), c.score, shared.of(c.text)) for c in case.chunks),
         fields=shared.of(case.fields, levels=2),
     )

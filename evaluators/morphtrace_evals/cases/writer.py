@@ -27,7 +27,7 @@ def case_row(case: Case) -> dict[str, Any]:
         "arms": case.arms,
         "variants": case.variants,
         "chunks": case.chunks,
-        "request": case.request,
+        "request": case.request and dict(case.request),
     }
     return row | {name: value for name, value in optional.items() if value}
 

@@ -1,7 +1,7 @@
 """The calls of one gate run, from the first to the last shrunk case."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from morphtrace.errors import MorphtraceError
@@ -86,6 +86,8 @@ class Session:
     async def _ask(self, target: Target, call: Call) -> Reply:
         reply = await self._runner.call(target, call)
         self._answered += 1
+        if reply.chunks or reply.retrieved:  # they are never compared, and a reply may be kept long
+            return replace(reply, chunks=None, retrieved=None)
         return reply
 
     async def _open_comparator(self, found: Findings) -> Comparator:

@@ -1,5 +1,6 @@
 """Whose fault a failure is likely to be, and the evidence for that."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -165,7 +166,8 @@ def _spoilt_label(answer: Answer) -> str | None:
 def _asked(case: Case) -> bytes:
     """The same words after another conversation, or over other chunks, are another input."""
     text = " ".join(case.input.casefold().split())
-    return orjson.dumps((text, case.request, case.chunks, case.fields.get("context")))
+    asked = (text, case.request, case.chunks, case.fields.get("context"))
+    return hashlib.sha256(orjson.dumps(asked, default=dict)).digest()
 
 
 def _labels_by_path(expected: Any, path: Path) -> Iterator[tuple[Path, set[str]]]:

@@ -41,3 +41,21 @@ def test_a_change_of_layout_midway_loses_and_repeats_no_row():
     Path("cases.jsonl").write_bytes(b'{"input": "a"}\n{"input": "\xd4\xcb\xb7\xd1"}\n')
     with pytest.raises(InputError, match=r"cases\.jsonl:2: not UTF-8"):
         read_cases("cases.jsonl")
+
+
+def test_conversations_take_about_the_room_of_their_json():
+    def row(number):
+        turns = [{"role": "user", "content": f"第{turn}个问题 on {number}"} for turn in range(20)]
+        return {"request": {"messages": turns}}
+
+    rows = [row(number) for number in range(300)]
+    path = Path("cases.jsonl")
+    path.write_text("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows))
+    tracemalloc.start()
+    try:
+        cases = read_cases(path)
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert [case.request for case in cases] == [row["request"] for row in rows]
+    assert held < 3 * path.stat().st_size

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import tracemalloc
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -238,3 +239,19 @@ def test_a_report_never_overwrites_the_cases():
     Path("cases.csv").write_text("input\nwhere is order 1000\n")
     with pytest.raises(MorphtraceError, match="would be overwritten"):
         gate("cases.csv", steady, outputs=["cases.csv"])
+
+
+def test_a_rag_apps_chunks_are_not_kept_to_the_end():
+    held = []
+
+    def app(text):
+        held.append(tracemalloc.get_traced_memory()[0])
+        return {"answer": steady(text), "chunks": [{"id": "a", "text": "x" * 30_000}]}
+
+    tracemalloc.start()
+    try:
+        result = gate(suite(200), app, full=True, variants=1, comparator="label", concurrency=1)
+    finally:
+        tracemalloc.stop()
+    assert result.cases == 200
+    assert held[-1] - held[len(held) // 2] < 100 * 30_000 / 4
