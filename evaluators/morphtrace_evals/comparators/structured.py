@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+import orjson
+
 from morphtrace_evals.comparators.base import alternatives, answer_of
 from morphtrace_evals.comparators.exact import same_quantity
 from morphtrace_evals.comparators.settings import CompareSettings
@@ -34,6 +36,8 @@ class Fields:
         self._text = text
 
     async def same(self, a: Any, b: Any, path: Path = ()) -> bool:
+        if isinstance(a, dict | list) and _is_copy(a, b):
+            return True
         if isinstance(a, dict) and isinstance(b, dict):
             for key in self._compared_keys(a, b, path):
                 if not await self.same(a.get(key), b.get(key), (*path, key)):
@@ -57,6 +61,8 @@ class Fields:
         """Like `same`, but only for the keys that `expected` has."""
         if not (isinstance(given, dict) and isinstance(expected, dict)):
             return await self.same(given, expected, path)
+        if _is_copy(given, expected):
+            return True
         for key, wanted in expected.items():
             field = (*path, str(key))
             if not self.ignores(field) and not await self.includes(given.get(key), wanted, field):
@@ -178,6 +184,15 @@ class ToolCallComparator:
                 call.arguments, arguments
             )
         return await self._fields.includes(call.arguments, wanted)
+
+
+def _is_copy(a: Any, b: Any) -> bool:
+    """Most answers are, and need no walk. Python's own equality would take `true` for 1."""
+    sort = orjson.OPT_SORT_KEYS
+    try:
+        return bool(a == b and orjson.dumps(a, option=sort) == orjson.dumps(b, option=sort))
+    except orjson.JSONEncodeError:
+        return False
 
 
 def _is_readable(reply: Reply) -> bool:
