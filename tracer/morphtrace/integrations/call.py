@@ -26,7 +26,6 @@ from morphtrace.starting import can_start_late, start_late, start_span
 
 T = TypeVar("T")
 
-_RAW = (bytes, bytearray)
 _EVENT_BYTES = 500  # in memory, once parsed
 _PROVIDER_BY_CLASS = {
     "Azure": "azure.ai.openai",
@@ -49,7 +48,7 @@ class Call:
     span: Span | None = None
     url: Any = None
     body: bytes | str | None = None
-    reply: bytes | bytearray | Reply = None
+    reply: bytes | Reply = None
     decompress: Callable[[bytes], bytes] | None = None
     first_chunk_ns = 0
     left_ns = 0
@@ -61,6 +60,7 @@ class Call:
 
     def __init__(self, api: Api, client_class: type, model: object) -> None:
         self.api, self._client_class, self._model = api, client_class, model
+        self.pieces: list[bytes] = []  # of a reply that is watched as it arrives
         self._config = runtime.config
         self._start_ns = time.time_ns()
 
@@ -120,7 +120,9 @@ class Call:
         self._end_ns = (error is None and self.left_ns) or time.time_ns()
         reply = self.reply
         held_bytes = len(self.body or "")
-        if reply:
+        if self.pieces:
+            held_bytes += sum(map(len, self.pieces))
+        elif reply:
             held_bytes += len(reply) * (_EVENT_BYTES if type(reply) is list else 1)
         if error is None and self.span is None and not self.streaming:
             runtime.submit(self._late_span, held_bytes)
@@ -150,6 +152,7 @@ class Call:
         self._add_request(span)
         self._add_reply(span)
         self.body = self.reply = None
+        self.pieces.clear()
 
     @guarded
     def _add_request(self, span: Span) -> None:
@@ -164,9 +167,11 @@ class Call:
     @guarded
     def _add_reply(self, span: Span) -> None:
         reply = self.reply
-        if isinstance(reply, _RAW):
-            data = bytes(reply)
-            reply = parse_reply(self.decompress(data) if self.decompress else data)
+        if self.pieces:
+            reply = b"".join(self.pieces)
+            reply = self.decompress(reply) if self.decompress else reply
+        if isinstance(reply, bytes):
+            reply = parse_reply(reply)
         if isinstance(reply, list) and self.api.assemble:
             if self.first_chunk_ns:
                 waited = (self.first_chunk_ns - self._start_ns) / 1e9

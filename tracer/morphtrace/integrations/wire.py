@@ -12,16 +12,16 @@ from morphtrace.integrations.call import Call
 class _Tap(ObjectProxy):  # type: ignore[type-arg]
     """Stands in for httpx's byte stream, which every way of reading or closing goes through."""
 
-    def __init__(self, stream: Any, call: Call, received: bytearray) -> None:
+    def __init__(self, stream: Any, call: Call) -> None:
         super().__init__(stream)
-        self._self_call, self._self_received = call, received
+        self._self_call = call
 
     def __iter__(self) -> Iterator[bytes]:
-        call, received = self._self_call, self._self_received
+        call = self._self_call
         try:
             for piece in self.__wrapped__:
                 call.first_chunk_ns, call.left_ns = call.first_chunk_ns or _arrival(piece), 0
-                received += piece
+                call.pieces.append(piece)
                 yield piece
         except BaseException as error:
             call.end(error)
@@ -29,12 +29,12 @@ class _Tap(ObjectProxy):  # type: ignore[type-arg]
         call.end()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        call, received = self._self_call, self._self_received
+        call = self._self_call
         source = self.__wrapped__.__aiter__()
         try:
             async for piece in source:
                 call.first_chunk_ns, call.left_ns = call.first_chunk_ns or _arrival(piece), 0
-                received += piece
+                call.pieces.append(piece)
                 yield piece
         except BaseException as error:
             call.end(error)
@@ -59,9 +59,8 @@ def _arrival(piece: bytes) -> int:
 
 def tap(response: Any, call: Call) -> None:
     """Keep the call open until this unread response is read, closed or dropped."""
-    call.reply = received = bytearray()
     if encoding := response.headers.get("content-encoding"):
         kind, headers = type(response), {"content-encoding": encoding}
         call.decompress = lambda data: kind(200, headers=headers, content=data).content
-    response.stream = _Tap(response.stream, call, received)
+    response.stream = _Tap(response.stream, call)
     call.stay_open(response)
