@@ -40,10 +40,13 @@ class Checkpoint:
                 entries = self._stage(staged)
                 if not all_is_whole():
                     return False
-                for name in staged.keys() & entries.keys():
+                new = {name: entries[name] for name in staged.keys() & entries.keys()}
+                for name in new:
                     self._unfinished(name).replace(self._links / name)
-                    self._kept[name] = staged.pop(name)
-                _sync(self._links)
+                    del staged[name]
+                if new:
+                    _sync(self._links)
+                    self._kept |= new
             finally:
                 for name in staged:
                     _remove(self._unfinished(name))

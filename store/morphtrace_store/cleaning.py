@@ -12,8 +12,7 @@ from morphtrace_store.records import LogEvent
 
 
 def clean(batch: Batch, redactor: Redactor) -> Batch:
-    for span in batch.spans:
-        _clean_span(span, redactor, batch)
+    _clean_spans(batch.spans, redactor, batch.size)
     records, batch.events = batch.events, []
     last_ns: dict[tuple[str, str], int] = {}
     for record in sorted(records, key=lambda record: record.time_ns):
@@ -30,18 +29,23 @@ def clean(batch: Batch, redactor: Redactor) -> Batch:
         ids = record.trace_id, record.span_id
         time_ns = last_ns[ids] = max(record.time_ns, last_ns.get(ids, -1) + 1)
         carrier = SpanData(*ids, None, record.name, time_ns, time_ns, told)
-        _clean_span(carrier, redactor, batch)
+        _clean_spans([carrier], redactor, batch.size)
         batch.events.append(LogEvent(*ids, time_ns, record.name, None, carrier.attributes))
     return batch
 
 
-def _clean_span(span: SpanData, redactor: Redactor, batch: Batch) -> None:
-    normalise(span)
-    redactor.span(span)
-    limit = schema.MAX_ATTRIBUTE_BYTES
-    if batch.size > limit:
-        # Other tracers also send lists and maps, which can be cut only as JSON text.
-        for name, value in span.attributes.items():
-            if isinstance(value, (list, dict)) and len((text := as_text(value)).encode()) > limit:
-                span.attributes[name] = text
-        fit(span, limit)
+def _clean_spans(spans: list[SpanData], redactor: Redactor, size: int) -> None:
+    for span in spans:
+        normalise(span)
+    redactor.spans(spans)
+    if size > schema.MAX_ATTRIBUTE_BYTES:
+        for span in spans:
+            _cut(span, schema.MAX_ATTRIBUTE_BYTES)
+
+
+def _cut(span: SpanData, limit: int) -> None:
+    # Other tracers also send lists and maps, which can be cut only as JSON text.
+    for name, value in span.attributes.items():
+        if isinstance(value, (list, dict)) and len((text := as_text(value)).encode()) > limit:
+            span.attributes[name] = text
+    fit(span, limit)

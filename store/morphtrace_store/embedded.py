@@ -52,6 +52,8 @@ class Embedded(ClickHouse):
 
     def insert(self, table: str, lines: bytes, columns: Sequence[str] | None = None) -> None:
         target = f"{table} ({', '.join(columns)})" if columns else table
+        if table == "spans":  # repeats are rare there, and every reader copes with them
+            target += " SETTINGS optimize_on_insert = 0"
 
         def send() -> None:
             # The client would pass them through a temporary file, which a crash leaves behind.

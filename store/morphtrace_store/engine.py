@@ -30,6 +30,11 @@ _NO_MERGES = "&merge_tree.max_bytes_to_merge_at_max_space_in_pool=0"
 _REFUSED_WRITES = (
     "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 )
+_WRITER_SETTINGS = {
+    "max_threads": 1,
+    "deduplicate_insert": "'disable'",  # else each block is hashed, for a log that is not kept
+    "input_format_defaults_for_omitted_fields": 0,  # no column has a default of its own
+}
 _REFUSAL = "the disk refused a write, and may be full"
 _MERGE_PAUSE_SECONDS = 10
 _WATCH_SECONDS = 1
@@ -159,7 +164,8 @@ class Engine:
         import chdb
 
         writer = chdb.connect(self._address())
-        writer.query("SET " + ", ".join(f"{name} = {value}" for name, value in SETTINGS.items()))
+        settings = SETTINGS | _WRITER_SETTINGS
+        writer.query("SET " + ", ".join(f"{name} = {value}" for name, value in settings.items()))
         return writer
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, get_args
 
 import orjson
+from stringzilla import contains
 
 from morphtrace import schema
 from morphtrace.jsontext import as_text, decoded, dumps
@@ -21,7 +22,7 @@ COLUMNS = ("trace_id", *Facts._fields, "label", "attributes", "detail", "resourc
 Row = tuple[Any, ...]
 
 PREVIEW_CHARACTERS = 160
-_ESCAPE_IN_TEXT = re.compile(rb"\\\\u")
+_ESCAPE_IN_TEXT = rb"\\u"
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 _FLAG_VALUE = "feature_flag.result.value"  # all that a flag without variants reports
 _FAILURES = get_args(schema.Failure)
@@ -35,7 +36,7 @@ _CONFIG = {
     "presence_penalty": schema.PRESENCE_PENALTY,
 }
 _CONFIG_ATTRIBUTES = (
-    *(schema.REQUEST_MODEL, schema.PROMPT_NAME, schema.RETRIEVAL_TOP_K),
+    *(schema.REQUEST_MODEL, schema.RESPONSE_MODEL, schema.PROMPT_NAME, schema.RETRIEVAL_TOP_K),
     *_CONFIG.values(),
 )
 
@@ -46,19 +47,28 @@ def encode_rows(
     received_ns: int,
     prices: Mapping[str, Price],
 ) -> tuple[bytes, list[Row]]:
-    """Return a JSON array a line, in the order of COLUMNS, and the rows of the spans among them."""
-    lines, rows = [], []
-    for span in spans:
-        row = _span_row(span, received_ns, prices)
-        line = orjson.dumps(row)
-        if _ESCAPE_IN_TEXT.search(line):
-            readable = {name: _unescaped(value) for name, value in span.attributes.items()}
-            row = _span_row(replace(span, attributes=readable), received_ns, prices)
-            line = orjson.dumps(row)
-        lines.append(line)
-        rows.append(row)
-    lines += [orjson.dumps(_log_row(event, received_ns)) for event in events]
-    return b"\n".join(lines), rows
+    """Return JSON arrays in the order of COLUMNS, and the rows of the spans among them."""
+    rows = [_span_row(span, received_ns, prices) for span in spans]
+    logged = [_log_row(event, received_ns) for event in events]
+    encoded = json_rows(rows + logged)
+    if contains(encoded, _ESCAPE_IN_TEXT):
+        rows = [
+            _span_row(_readable(span), received_ns, prices)
+            if contains(orjson.dumps(row), _ESCAPE_IN_TEXT)
+            else row
+            for span, row in zip(spans, rows, strict=True)
+        ]
+        encoded = json_rows(rows + logged)
+    return encoded, rows
+
+
+def json_rows(rows: Sequence[object]) -> bytes:
+    """ClickHouse takes commas between rows as it takes line ends."""
+    return orjson.dumps(rows)[1:-1]
+
+
+def _readable(span: SpanData) -> SpanData:
+    return replace(span, attributes={k: _unescaped(value) for k, value in span.attributes.items()})
 
 
 def _unescaped(value: Any) -> Any:
@@ -133,16 +143,13 @@ def _config(kind: str, attributes: Mapping[str, Any]) -> str:
         schema.PROMPT_VERSION in attributes or schema.REQUEST_MODEL in attributes
     ):
         return ""
-    values = tuple(map(attributes.get, _CONFIG_ATTRIBUTES))
-    data_source = str(attributes.get(schema.DATA_SOURCE, ""))
-    return _config_json(kind, attributes.get(schema.RESPONSE_MODEL), data_source, values)
+    get = attributes.get
+    return _config_json(kind, str(get(schema.DATA_SOURCE, "")), *map(get, _CONFIG_ATTRIBUTES))
 
 
 @lru_cache(maxsize=4096)
-def _config_json(
-    kind: str, response_model: str | None, data_source: str, values: tuple[Any, ...]
-) -> str:
-    model, prompt_name, retrieval_top_k, *rest = values
+def _config_json(kind: str, data_source: str, *values: Any) -> str:
+    model, response_model, prompt_name, retrieval_top_k, *rest = values
     config = {
         "kind": kind,
         "step": prompt_name or data_source,
@@ -163,8 +170,9 @@ def _config_json(
 
 
 def _exposures(span: SpanData) -> str:
+    sources = [e.attributes for e in span.events if not _is_fault(e)] if span.events else ()
     found = []
-    for source in (*[e.attributes for e in span.events if not _is_fault(e)], span.attributes):
+    for source in (*sources, span.attributes):
         if schema.EXPERIMENT in source and (arm := _arm(source)) is not None:
             found.append((source[schema.EXPERIMENT], arm, source.get(schema.ARM_WEIGHTS, "")))
     return orjson.dumps(found).decode() if found else ""
@@ -229,7 +237,7 @@ def _last_user_text(messages: str) -> str | None:
     return None
 
 
-def _log_row(event: LogEvent, received_ns: int) -> list[Any]:
+def _log_row(event: LogEvent, received_ns: int) -> Row:
     content = {"body": event.body, "attributes": event.attributes}
     row = {
         "start_ns": event.time_ns,
@@ -243,4 +251,4 @@ def _log_row(event: LogEvent, received_ns: int) -> list[Any]:
         "preview": _preview(event.attributes),
         "attributes": content,
     }
-    return [row.get(column) for column in COLUMNS]  # null takes the column's default
+    return tuple(map(row.get, COLUMNS))  # null takes the column's default

@@ -12,12 +12,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-import orjson
-
 from morphtrace_store.database import ClickHouse
 from morphtrace_store.queries.view import TRACE_HEX
-from morphtrace_store.rows import Row
-from morphtrace_store.summary import Facts, summarize
+from morphtrace_store.rows import Row, json_rows
+from morphtrace_store.summary import Facts, as_facts, summarize
 
 # How long a write may take to become visible, plus how far servers' clocks may differ.
 _SLACK_NS = 10 * 60 * 10**9
@@ -68,7 +66,7 @@ class _InHand:
         with self._lock:
             if self._rows + len(rows) <= _ROWS_AT_ONCE:
                 self._rows += len(rows)
-                self._writes[received_ns] = [(row[0], Facts._make(row[_FACTS])) for row in rows]
+                self._writes[received_ns] = [(row[0], as_facts(row[_FACTS])) for row in rows]
 
     def take(self, writes: Sequence[_Write]) -> _Known:
         """Give up all, and return those of `writes` that the table holds row for row."""
@@ -104,7 +102,7 @@ class Settler:
                 done = [(write.received_ns, write.rows) for write in group]
                 if group is groups[-1]:
                     done.append((began_ns, 0))
-                self._database.insert("settled", _lines(done), ("received_ns", "rows"))
+                self._database.insert("settled", json_rows(done), ("received_ns", "rows"))
             self._checked_ns = began_ns
 
     def forget_old_writes(self) -> None:
@@ -129,11 +127,12 @@ class Settler:
             return
         parameters["first"] = min(request["first_ns"] for request in requests)
         parameters["last"] = max(request["last_ns"] for request in requests)
-        self._database.insert("requests", _lines(requests + self._superseded(requests, parameters)))
+        left_behind = self._superseded(requests, parameters)
+        self._database.insert("requests", json_rows(requests + left_behind))
         # Of two servers that settle one trace at once, the later to write sees both rows here.
         any_time = parameters | {"first": parameters["earliest"], "last": 2**64 - 1}
         if self._database.shared and (superseded := self._superseded([], any_time)):
-            self._database.insert("requests", _lines(superseded))
+            self._database.insert("requests", json_rows(superseded))
 
     def _summaries(self, parameters: dict[str, Any], known: _Known) -> list[dict[str, Any]]:
         in_hand = [write for write in parameters["writes"] if write in known]
@@ -143,7 +142,7 @@ class Settler:
                 AND received_ns NOT IN {{in_hand:Array(UInt64)}}
         """
         trace_ids, *columns = self._database.columns(sql, parameters | {"in_hand": in_hand}) or [()]
-        read = zip(trace_ids, map(Facts._make, zip(*columns, strict=True)), strict=True)
+        read = zip(trace_ids, map(as_facts, zip(*columns, strict=True)), strict=True)
         traces: dict[str, list[Facts]] = defaultdict(list)
         for trace_id, facts in chain(read, *map(known.__getitem__, in_hand)):
             if facts.role in _REQUEST_ROLES:
@@ -184,7 +183,3 @@ def _grouped(writes: Sequence[_Write]) -> Iterator[list[_Write]]:
             group, rows = [], 0
     if group:
         yield group
-
-
-def _lines(rows: Sequence[object]) -> bytes:
-    return b"\n".join(map(orjson.dumps, rows))

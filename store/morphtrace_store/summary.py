@@ -1,7 +1,7 @@
 """Sum up the spans of one trace as the request that they served."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -42,6 +42,8 @@ class Facts(NamedTuple):
 
 
 Tree = dict[str, Facts]
+# Facts._make, without a call into Python for each span.
+as_facts: Callable[[Iterable[Any]], Facts] = partial(tuple.__new__, Facts)
 
 
 def summarize(trace_id: str, stored: Sequence[Facts]) -> dict[str, Any] | None:
@@ -95,7 +97,7 @@ def summarize(trace_id: str, stored: Sequence[Facts]) -> dict[str, Any] | None:
 
 def _columns(spans: Sequence[Facts]) -> Any:
     """Return Facts in which each field holds that field of every span."""
-    return Facts._make(zip(*spans, strict=True))
+    return as_facts(zip(*spans, strict=True))
 
 
 def _first(values: Iterable[str]) -> str:
@@ -160,10 +162,11 @@ def _stage_times(spans: Sequence[Facts], tree: Tree) -> dict[str, float]:
     """Wall time in each stage. A model call that a search or a rerank makes is part of it."""
     own: dict[str, list[Facts]] = {}
     nested: dict[str, list[Facts]] = {}
-    for span in spans:
-        if span.kind not in _STAGES:
-            continue
-        outer = [above.kind for above in _ancestors(span, tree) if above.kind in _STAGES]
+    parents = {span.parent_id for span in spans}
+    steps = [span for span in spans if span.kind in _STAGES]
+    any_nested = not parents.isdisjoint([step.span_id for step in steps])
+    for span in steps:
+        outer = any_nested and [up.kind for up in _ancestors(span, tree) if up.kind in _STAGES]
         if outer and span.kind == "llm" and any(kind != "llm" for kind in outer):
             continue
         own.setdefault(span.kind, []).append(span)
@@ -181,9 +184,10 @@ def _covered(spans: Iterable[Facts]) -> int:
     """The time in which at least one of these spans, given in order of start, was running."""
     total = reached = 0
     for span in spans:
-        end = span.start_ns + span.duration_ns
+        start = span.start_ns
+        end = start + span.duration_ns
         if end > reached:
-            total += end - max(span.start_ns, reached)
+            total += end - (start if start > reached else reached)
             reached = end
     return total
 

@@ -129,6 +129,15 @@ def test_a_backlog_is_settled_in_pieces_and_a_clock_set_back_hides_nothing(monke
         assert listed(store)[0] == (4, 1)
 
 
+def test_a_request_counts_once_when_a_merge_has_replaced_all_its_settled_spans():
+    with opened() as store:
+        store.write([chat(1, at=5)])
+        assert listed(store) == [(1, 1)]
+        store.write([chat(1, at=5), span(1)])
+        store.database.execute("OPTIMIZE TABLE spans FINAL")
+        assert listed(store) == [(1, 2)]
+
+
 def test_the_trace_window_bounds_the_search_for_spans_but_not_for_feedback():
     with opened(trace_window_hours=1) as store:
         for late in (span(1), chat(1, at=1_800_000), feedback(1, "rollback", at=30 * DAY_MS)):

@@ -1,6 +1,5 @@
 """Running the server: its ports, its store, and a clean stop."""
 
-import gc
 import logging
 import socket
 import sys
@@ -14,6 +13,7 @@ from fastapi import FastAPI
 from morphtrace.errors import MorphtraceError
 from morphtrace.redaction import Redactor
 from morphtrace_app.server.app import create_app
+from morphtrace_app.server.memory import tune_for_batches
 from morphtrace_app.server.settings import DEFAULT_GRPC_PORT, ServerSettings, is_loopback
 from morphtrace_store.connect import announce, own_store
 from morphtrace_store.settings import StoreSettings
@@ -21,7 +21,6 @@ from morphtrace_store.settings import StoreSettings
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 10
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LOCAL_FORMS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -40,9 +39,7 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
         listener = stack.enter_context(_listen(settings.host, settings.port, "--port"))
         store = stack.enter_context(own_store(store_settings, redactor))
         app = create_app(store, settings, redactor)
-        # A batch is thousands of objects with no cycles; looking for some costs a tenth of the CPU.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        tune_for_batches()
         host, port = listener.getsockname()[:2]
         url = f"http://{_address(_LOCAL_FORMS.get(host, host), port)}"
 

@@ -12,6 +12,8 @@ _NUMBER_LIMIT = 2**32
 
 
 def _count(value: Any) -> int:
+    if type(value) is int and 0 <= value < _NUMBER_LIMIT:
+        return value
     number = _number(value)
     if number != int(number) or number < 0:
         raise ValueError(value)

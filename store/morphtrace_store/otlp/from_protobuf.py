@@ -58,20 +58,34 @@ def _as_bad_payload(signal: str) -> Iterator[None]:
 class _Attributes(dict[bytes, tuple[str, Any]]):
     """Decodes encoded key-value pairs, and remembers the short ones, which mostly repeat."""
 
+    def __init__(self) -> None:
+        self._lists: dict[bytes, tuple[str, list[str]]] = {}
+
     def read(self, encoded: Any) -> dict[str, Any]:
         # One slice is cheaper than iterating the repeated field.
         return dict(map(self.__getitem__, encoded[:]))
 
     def __missing__(self, encoded: bytes) -> tuple[str, Any]:
-        message = wire.KeyValue.FromString(encoded)
-        holder = message.value
-        # Nearly every value is text or a count, and these tests are cheaper than asking its kind.
-        text = holder.string_value
-        value = text.decode("utf-8", "replace") if text else holder.int_value or _value(holder)
-        pair = message.key.decode("utf-8", "replace"), value
-        if len(encoded) <= _REMEMBERED_BYTES and not isinstance(value, (list, dict)):
+        pair: tuple[str, Any] | None = wire.plain_text_pair(encoded)
+        if pair is None:
+            if listed := self._lists.get(encoded):
+                return listed[0], listed[1].copy()
+            message = wire.KeyValue.FromString(encoded)
+            holder = message.value
+            # Most of the rest are counts, and this test is cheaper than asking a value's kind.
+            value = holder.int_value or _value(holder)
+            pair = _text(message.key), value
+            if isinstance(value, (list, dict)):
+                if len(encoded) <= _REMEMBERED_BYTES and _is_list_of_texts(value):
+                    self._lists[encoded] = pair[0], list(value)
+                return pair
+        if len(encoded) <= _REMEMBERED_BYTES:
             self[encoded] = pair
         return pair
+
+
+def _is_list_of_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _span(span: Any, attributes: _Attributes, resource: dict[str, Any], scope: str) -> SpanData:
@@ -81,7 +95,7 @@ def _span(span: Any, attributes: _Attributes, resource: dict[str, Any], scope: s
         span.trace_id.hex(),
         span.span_id.hex(),
         span.parent_span_id.hex(),
-        _text(span.name),
+        span.name.decode("utf-8", "replace"),
         span.start_time_unix_nano,
         span.end_time_unix_nano,
         attributes.read(span.attributes),

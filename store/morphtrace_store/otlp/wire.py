@@ -1,6 +1,7 @@
 """The OTLP protobuf schema, loosened for reading, and a bound on what a body expands to."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -14,6 +15,7 @@ from morphtrace_store.otlp.errors import MAX_ITEMS, TooLarge
 
 _LEFT_ENCODED = ("attributes", "array_value", "kvlist_value")
 _LENGTH_DELIMITED = 2
+_FIRST_FIELD, _SECOND_FIELD = 1 << 3 | _LENGTH_DELIMITED, 2 << 3 | _LENGTH_DELIMITED
 _FIXED_WIDTHS = {1: 8, 5: 4}
 _NOT_MESSAGE_TAGS = bytes(byte for byte in range(256) if byte & 7 != _LENGTH_DELIMITED)
 
@@ -55,6 +57,39 @@ def parse(body: bytes, stock: Any) -> Any:
     if len(body) > MAX_ITEMS and len(body.translate(None, _NOT_MESSAGE_TAGS)) > MAX_ITEMS:
         _count_messages(body, stock.DESCRIPTOR)
     return _loosened(stock).FromString(body)
+
+
+def plain_text_pair(encoded: bytes) -> tuple[str, str] | None:
+    """Read a KeyValue that is a short key and then a text, as every encoder writes one.
+
+    Nearly all attributes are, and a message object for each would take three times as long.
+    """
+    if len(encoded) < 2 or encoded[0] != _FIRST_FIELD or encoded[1] >= 0x80:
+        return None
+    key_end = 2 + encoded[1]
+    head = _text_head(len(encoded) - key_end)
+    if head is None or not encoded.startswith(head, key_end):
+        return None
+    return (
+        encoded[2:key_end].decode("utf-8", "replace"),
+        encoded[key_end + len(head) :].decode("utf-8", "replace"),
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def _text_head(size: int) -> bytes | None:
+    """The tags and lengths with which a value of `size` bytes starts, if it is only a text."""
+    head = b""
+    for tag in (_SECOND_FIELD, _FIRST_FIELD):
+        length = size - len(head) - 2
+        digits = 1
+        while length >= 1 << 7 * digits:
+            length, digits = length - 1, digits + 1
+        if length < 0:
+            return None
+        septets = [length >> 7 * place & 0x7F for place in range(digits)]
+        head += bytes([tag, *(septet | 0x80 for septet in septets[:-1]), septets[-1]])
+    return head
 
 
 def _count_messages(body: bytes, descriptor: Any) -> None:

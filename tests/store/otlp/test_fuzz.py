@@ -59,6 +59,29 @@ def test_both_encodings_give_the_same_span(attributes):
     assert span.attributes.keys() == attributes.keys()
 
 
+def text_pair(key, text):
+    return payloads.field(1, key) + payloads.field(2, payloads.field(1, text))
+
+
+def test_the_short_cut_reads_a_text_of_any_length():
+    # Around each size at which a length takes another byte.
+    for size in (*range(140), *range(16_370, 16_390), *range(2**21 - 8, 2**21 + 2)):
+        assert wire.plain_text_pair(text_pair(b"key", b"x" * size)) == ("key", "x" * size)
+
+
+@settings(max_examples=400)
+@given(st.binary(max_size=130), st.binary(max_size=130), st.binary(max_size=3), st.data())
+def test_the_short_cut_reads_what_protobuf_reads_or_nothing(key, text, noise, data):
+    whole = text_pair(key, text)
+    at = data.draw(st.integers(0, len(whole)))
+    for encoded in (whole[:at], whole + noise, whole[:at] + noise + whole[at + len(noise) :]):
+        if pair := wire.plain_text_pair(encoded):
+            message = wire.KeyValue.FromString(encoded)
+            assert message.value.WhichOneof("value") == "string_value"
+            read = message.key, message.value.string_value
+            assert pair == tuple(each.decode(errors="replace") for each in read)
+
+
 @given(st.binary(), st.booleans())
 def test_random_bytes(body, is_json):
     read_or_refuse(body, is_json=is_json)
