@@ -77,6 +77,7 @@ class LatenciesAtRanks:
     def run(self, database: Database) -> list[list[float]]:
         requests, parameters = requests_by_period(self.population, self.periods)
         # Requests deleted since the ranks were worked out can leave a rank past the end.
+        # A group that is not wanted gets entry 0. A filter on that would be run on every request.
         sql = f"""
             WITH arrayZip({{periods:Array(Int64)}}, {{arms:Array(String)}}) AS entries,
                 arrayMap(rank -> (least(rank, size), 1), {{ranks:Array(Array(UInt64))}}[entry])
@@ -86,7 +87,7 @@ class LatenciesAtRanks:
             FROM (
                 SELECT period, arm, count() AS size, groupArray(duration_ms) AS latencies
                 FROM {requests} WHERE counted GROUP BY period, arm
-            ) WHERE entry > 0 {ONE_THREAD}
+            ) {ONE_THREAD}
         """
         parameters["periods"] = [each.period for each in self.wanted]
         parameters["arms"] = [each.arm for each in self.wanted]
