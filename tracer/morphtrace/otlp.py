@@ -98,15 +98,18 @@ def is_client_call(attributes: Mapping[str, Any]) -> bool:
 
 
 def _span(span: SpanData) -> bytes:
+    ids = f"0a10{span.trace_id.zfill(32)[:32]}1208{span.span_id.zfill(16)[:16]}"
+    if span.parent_id:
+        ids += f"2208{span.parent_id.zfill(16)[:16]}"
     fields = [
-        bytes.fromhex(f"0a10{span.trace_id:0>32.32}1208{span.span_id:0>16.16}"),
-        bytes.fromhex(f"2208{span.parent_id:0>16.16}") if span.parent_id else b"",
+        bytes.fromhex(ids),
         _text(b"\x2a", span.name),
         _CLIENT if is_client_call(span.attributes) else _INTERNAL,
         _TIMES(0x39, span.start_ns, 0x41, span.end_ns),
         _attributes(b"\x4a", span.attributes),
-        *map(_event, span.events),
     ]
+    if span.events:
+        fields += map(_event, span.events)
     if span.error is not None:
         fields.append(_field(b"\x7a", _text(b"\x12", span.error) + b"\x18\x02"))
     return _field(b"\x12", b"".join(fields))

@@ -139,9 +139,9 @@ class Span(trace.Span):
             self.complete = None
             complete(self)
         return SpanData(
-            f"{self.trace_id:032x}",
-            f"{self.span_id:016x}",
-            f"{self.parent_id:016x}" if self.parent_id else None,
+            self.trace_id.to_bytes(16, "big").hex(),
+            self.span_id.to_bytes(8, "big").hex(),
+            self.parent_id.to_bytes(8, "big").hex() if self.parent_id else None,
             self.name,
             self.start_ns,
             self.end_ns,

@@ -12,7 +12,7 @@ from opentelemetry.trace import SpanContext
 from morphtrace import bridge, exposures, schema
 from morphtrace.config import Config
 from morphtrace.runtime import runtime
-from morphtrace.scope import Scope, run_id_of, scope_of
+from morphtrace.scope import run_id_of, scope_of
 from morphtrace.span import Span
 
 [_CURRENT_SPAN] = trace.set_span_in_context(trace.INVALID_SPAN, Context())  # its key in a context
@@ -57,14 +57,13 @@ def start_span(
     return span
 
 
-def can_start_late(current: Context, scope: Scope) -> bool:
+def can_start_late(current: Context) -> bool:
     """Whether nobody would notice if a model call's span were made later, on another thread."""
-    return (
-        scope.capture is None
-        and not bridge.has_app_provider()
-        and current.get(_CURRENT_SPAN) is scope.span
-        and not exposures.waiting.get()
-    )
+    if current:
+        scope = scope_of(current)
+        if scope.capture is not None or current.get(_CURRENT_SPAN) is not scope.span:
+            return False
+    return not bridge.has_app_provider() and not exposures.waiting.get()
 
 
 def start_late(

@@ -9,6 +9,7 @@ from morphtrace.otlp import Batch
 from morphtrace.records import SpanData
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _BATCH_BYTES = 1 << 20
 
@@ -24,12 +25,12 @@ def _lose_span(error: Exception) -> None:
     drop(1, "a span could not be encoded")
 
 
-def each(step: Callable[[T], SpanData | None], items: Iterable[T]) -> Iterator[SpanData]:
-    """Yield the span that a step makes of each item. One that fails is dropped alone."""
-    for item in items:
+def each(step: Callable[[T], R | None], spans: Iterable[T]) -> Iterator[R]:
+    """Take each span through a step. One that fails is dropped alone."""
+    for span in spans:
         try:
-            if span := step(item):
-                yield span
+            if (result := step(span)) is not None:
+                yield result
         except Exception as error:
             _lose_span(error)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from morphtrace import streams
 from morphtrace.config import Config
@@ -18,7 +19,8 @@ from morphtrace.export.sender import Sender, Spool, no_fork, start_thread
 from morphtrace.records import SpanData
 from morphtrace.rules import rules
 
-SpanMaker = Callable[[], SpanData | None]  # None: sampling left it out
+# Gives the span, the next step toward it, or None if sampling left it out.
+SpanMaker = Callable[[], "SpanData | SpanMaker | None"]
 
 _SPAN_BYTES = 2000  # a span's fixed cost in memory, beside its content
 _GROUP_BYTES = 128 << 10
@@ -129,9 +131,9 @@ class Pipeline:
             # A detector may be slow, so then the deadline is checked after every span.
             group = self._take(0 if rules.detectors else _GROUP_BYTES)
             left = left - len(group) if group else 0
-            made = list(each(_made, [make for make, prepared in group if not prepared]))
+            made = _made([make for make, prepared in group if not prepared])
             yield from each(partial(fit, limit=self._config.attribute_bytes), _redacted(made))
-            yield from each(_made, [make for make, prepared in group if prepared])
+            yield from _made([make for make, prepared in group if prepared])
 
     def _take(self, most_bytes: int) -> list[tuple[SpanMaker, bool]]:
         group, taken = [], 0
@@ -154,5 +156,7 @@ def _redacted(spans: list[SpanData]) -> list[SpanData]:
     return spans
 
 
-def _made(make: SpanMaker) -> SpanData | None:
-    return make()
+def _made(steps: list[Any]) -> list[SpanData]:
+    while any(map(callable, steps)):
+        steps = list(each(lambda step: step() if callable(step) else step, steps))
+    return steps

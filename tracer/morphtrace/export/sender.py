@@ -92,8 +92,9 @@ class Sender:
 
     def wait(self, deadline: float) -> bool:
         """Wait until all is sent, the deadline passes, or the receiver is plainly away."""
-        self._hurry.set()
         with self._changed:
+            if self._failures:
+                self._hurry.set()
             give_up = self._failures + (1 if self._failures >= _PATIENCE else _PATIENCE)
             self._changed.wait_for(
                 lambda: self._idle or self._closed or self._failures >= give_up,

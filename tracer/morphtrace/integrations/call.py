@@ -6,7 +6,7 @@ The app's thread only keeps references to what was sent and received. It is read
 import time
 import weakref
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from opentelemetry import context
@@ -14,11 +14,11 @@ from opentelemetry.context import Context
 
 from morphtrace import schema, streams
 from morphtrace.diagnostics import guarded
+from morphtrace.export.pipeline import SpanMaker
 from morphtrace.integrations.replies import Reply, parse_reply
 from morphtrace.jsontext import decoded, dumps, loads
 from morphtrace.providers.api import Api
 from morphtrace.providers.parts import Json, present, text_of
-from morphtrace.records import SpanData
 from morphtrace.runtime import runtime
 from morphtrace.scope import scope_of
 from morphtrace.span import Span
@@ -69,10 +69,9 @@ class Call:
         if self._context is not None:
             return
         self._context = current = context.get_current()
-        scope = scope_of(current)
-        if scope.span and self.api.operation != "embeddings":
-            scope.span.wraps_traced_call = True
-        if not can_start_late(current, scope):
+        if current and self.api.operation != "embeddings" and (outer := scope_of(current).span):
+            outer.wraps_traced_call = True
+        if not can_start_late(current):
             self._start()
 
     def _describe(self) -> tuple[str, Json]:
@@ -141,12 +140,17 @@ class Call:
             span.complete, span.held_bytes = self._complete, held_bytes
             span.end(self._end_ns)
 
-    def _late_span(self) -> SpanData | None:
+    def _late_span(self) -> SpanMaker | None:
         if self._context is None or self._config is None:
             return None
         span = start_late(*self._describe(), self._context, self._start_ns, self._config)
-        span.end_ns, span.complete = max(self._end_ns, self._start_ns), self._complete
-        return span.data() if span.recording else None
+        span.end_ns = max(self._end_ns, self._start_ns)
+        return partial(self._late_request, span) if span.recording else None
+
+    def _late_request(self, span: Span) -> SpanMaker:
+        self._add_request(span)
+        span.complete = self._add_reply
+        return span.data
 
     def _complete(self, span: Span) -> None:
         self._add_request(span)

@@ -32,14 +32,12 @@ def without_media(value: Any, holder: str = "", bare: bool = False) -> Any:
             return _stub(url[1] or None, len(value) - url.end(), value)
         return _stub(None, len(value), value) if bare and _is_base64(value) else value
     if isinstance(value, list):
-        items = value
-        for index, item in enumerate(value):
-            if type(item) is str and not bare and not item.startswith("data:"):
-                continue
-            if (kept := without_media(item, holder, bare)) is not item:
-                items = list(value) if items is value else items
-                items[index] = kept
-        return items
+        for item in value:
+            # The comparison is `startswith("data:")` at half the cost.
+            if bare or type(item) is not str or "data:" <= item < "data;":
+                items = [without_media(item, holder, bare) for item in value]
+                return value if items == value else items
+        return value
     if not isinstance(value, dict):
         return value
     copy = value

@@ -93,16 +93,16 @@ def hashed_version(content: Json) -> str | None:
 
 def reply_attributes(body: Json, replies: list[tuple[list[Json], str | None]], usage: Json) -> Json:
     """The attributes of a response, given each reply's parts and reported finish reason."""
-    messages = [
-        {"role": "assistant", "parts": parts, "finish_reason": finish_reason(reason)}
-        for parts, reason in replies
-    ]
-    return present(
-        {
-            schema.RESPONSE_ID: body.get("id") or None,
-            schema.RESPONSE_MODEL: body.get("model") or None,
-            schema.FINISH_REASONS: [reason for _, reason in replies if reason] or None,
-            schema.OUTPUT_MESSAGES: dumps(messages) if messages else None,
-            **usage,
-        }
-    )
+    attributes = {
+        schema.RESPONSE_ID: body.get("id") or None,
+        schema.RESPONSE_MODEL: body.get("model") or None,
+    }
+    if replies:
+        attributes[schema.FINISH_REASONS] = [reason for _, reason in replies if reason] or None
+        attributes[schema.OUTPUT_MESSAGES] = dumps(
+            [
+                {"role": "assistant", "parts": parts, "finish_reason": finish_reason(reason)}
+                for parts, reason in replies
+            ]
+        )
+    return present(attributes | usage)
