@@ -11,7 +11,7 @@ import orjson
 
 from morphtrace.errors import InputError, UnavailableError
 from morphtrace_app.options import Selection, configured_redactor, open_configured
-from morphtrace_evals.offline.review.answers import sample, stored_exchanges
+from morphtrace_evals.offline.review.answers import sample
 from morphtrace_evals.offline.review.judging import judge_all, judge_call
 from morphtrace_evals.offline.review.report import review_report
 from morphtrace_evals.offline.review.rubric import Review, review_span
@@ -42,7 +42,7 @@ def make_sheet(selection: Selection, path: Path, size: int, seed: int | None) ->
     filters = _with_run(selection.filters)
     with selection.open() as store:
         seed = load_settings(RunSettings, "run", seed=seed).seed
-        picked = sample(stored_exchanges(store, filters), size, seed)
+        picked = sample(store, filters, size, seed)
     write_sheet(path, picked)
     print(f"{len(picked):,} answers. Fill them in, then: morphtrace review import {path}")
 
@@ -79,7 +79,7 @@ def run_judge(
     with selection.open() as store:
         earlier = store.ask(Reviews(replace(filters, limit=None)))
         by_people = {record.trace_id for record in earlier if not record.review.get("by_model")}
-        picked = sample(stored_exchanges(store, filters), size, settings.seed, by_people)
+        picked = sample(store, filters, size, settings.seed, by_people)
     if settings.dry_run:
         planned = estimate((judge, judge_call(each)) for each in picked)
         print(orjson.dumps(asdict(planned)).decode() if delivery.as_json else planned.summary())

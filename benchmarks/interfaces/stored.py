@@ -59,7 +59,7 @@ def _tea_tasting(space: Workspace) -> Cost:
 
 def _sheet(space: Workspace) -> tuple[Cost, Path]:
     path = space.new_path(".xlsx")
-    return _command("review", "sheet", "--since", "1d", "-o", path, sample=RATED)(space), path
+    return _command("review", "sheet", "-o", path, sample=RATED)(space), path
 
 
 def import_ratings(space: Workspace) -> Cost:
@@ -94,8 +94,8 @@ def rows() -> Iterator[Row]:
         export = _command("export", "-o", f"spans{suffix}", limit=REQUESTS)
         yield Row(f"export {suffix}", "command", SENT, export)
     yield Row("cases", "command", SUITE, _command("cases", "-o", "traced.jsonl", limit=CASES))
-    sample = _command("cases", "--since", "1d", "--sample", CASES, "-o", "sample.jsonl")
-    yield Row(f"cases, {CASES} of a day's", "command", STORED, sample)
+    sample = _command("cases", "--sample", CASES, "-o", "sample.jsonl")
+    yield Row(f"cases, a sample of {CASES}", "command", STORED, sample)
     replay = _command("gate", "--from-traces", "--target", MODEL, "--no-progress", limit=CASES)
     yield Row("gate from traces, openai:, early stop", "command", SUITE, replay)
     yield Row("eval from traces", "command", SUITE, _command("eval", "--from-traces", limit=CASES))

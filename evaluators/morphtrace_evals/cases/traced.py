@@ -4,8 +4,9 @@ import hashlib
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import orjson
@@ -17,6 +18,7 @@ from morphtrace.rebuild import chat_request
 from morphtrace.records import Chunk
 from morphtrace.redaction import PLACEHOLDER
 from morphtrace_evals.cases.chunks import Chunks, traced_chunks
+from morphtrace_evals.cases.drawing import growing_draws, traces_of
 from morphtrace_evals.cases.messages import Message, find_chunks, find_input, last_user_text
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.cases.sharing import SharedParts
@@ -32,6 +34,8 @@ INPUT_NOT_SENT = "no model call holds the request's input"
 TEMPLATE = "no recorded input, and the last user message is a filled template"
 TOO_LARGE = f"over {MAX_ROW_BYTES >> 20} MiB"
 _OF_THE_SENDER = ("user", "safety_identifier", "prompt_cache_key", "metadata")
+# A sample is picked from this many requests, so that their repeats and templates show.
+_LEAST_READ, _READ_A_CASE = 2000, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +43,11 @@ class TracedCases:
     cases: list[Case]
     requests: int
     skipped: dict[str, int]  # by reason
+    unread: int = 0  # requests that match, and were not drawn
 
     def summary(self) -> str:
-        lines = [f"{len(self.cases):,} cases from {self.requests:,} requests."]
+        drawn = f", drawn at random from {self.requests + self.unread:,}" if self.unread else ""
+        lines = [f"{len(self.cases):,} cases from {self.requests:,} requests{drawn}."]
         lines += [f"Skipped {count:,}: {reason}." for reason, count in self.skipped.items()]
         if TEMPLATE in self.skipped:
             lines.append("Record the user's words with morphtrace.request(input=...) to use those.")
@@ -65,12 +71,39 @@ def cases_from_traces(
 
     With `whole_app`, a case has only the input, and the request need not have called a model.
     """
+    read = partial(_read_cases, prompt=prompt, sample=sample, seed=seed, whole_app=whole_app)
+    if sample is None:
+        found = read(partial(store.traces, filters))
+    else:
+        size = max(_LEAST_READ, _READ_A_CASE * sample)
+        for drawn in growing_draws(store, filters, f"sample:{seed}:", size):
+            found = read(partial(traces_of, store, drawn.trace_ids))
+            found = replace(found, unread=drawn.matching - len(drawn.trace_ids))
+            if len(found.cases) == sample:
+                break
+    if not found.requests:
+        raise MorphtraceError(
+            "no traced request matches. Check the filters with `morphtrace traces`."
+        )
+    if not found.cases:
+        raise MorphtraceError(found.summary())
+    return found
+
+
+def _read_cases(
+    traces: Callable[[], Iterator[list[SpanRecord]]],
+    *,
+    prompt: str | None,
+    sample: int | None,
+    seed: int,
+    whole_app: bool,
+) -> TracedCases:
     skipped: Counter[str] = Counter()
     seen: set[str] = set()
     guessed: dict[str, str] = {}
 
     def distinct() -> Iterator[Case]:
-        for spans in store.traces(filters):
+        for spans in traces():
             try:
                 case, was_recorded = _case(spans, prompt, whole_app)
             except _Skip as skip:
@@ -101,14 +134,7 @@ def cases_from_traces(
         else:  # a template shows only across requests, so the sample is drawn again without them
             counted = skipped.copy()
             cases, skipped = heapq.nsmallest(sample, distinct(), key=rank), counted
-    found = TracedCases(cases, requests, dict(skipped.most_common()))
-    if not requests:
-        raise MorphtraceError(
-            "no traced request matches. Check the filters with `morphtrace traces`."
-        )
-    if not cases:
-        raise MorphtraceError(found.summary())
-    return found
+    return TracedCases(cases, requests, dict(skipped.most_common()))
 
 
 def _with_shared_parts(case: Case, shared: SharedParts) -> Case:

@@ -126,6 +126,18 @@ def test_a_sample_is_full_and_depends_on_the_seed_alone(find):
     assert all(case in everything.cases for case in first.cases)
 
 
+def test_a_sample_of_many_requests_reads_only_as_many_as_it_needs(find, monkeypatch):
+    monkeypatch.setattr(traced, "_LEAST_READ", 1)
+    monkeypatch.setattr(traced, "_READ_A_CASE", 1)
+    one = find("main", sample=1)
+    assert one.summary() == "1 cases from 1 requests, drawn at random from 5."
+    assert one == find("main", sample=1)
+    assert len({find("main", sample=1, seed=seed).cases[0].trace_id for seed in range(12)}) > 1
+    everything = {case.id for case in find("main").cases}
+    for size in (3, 4):  # three are distinct
+        assert {case.id for case in find("main", sample=size).cases} == everything
+
+
 def test_for_a_whole_app_only_the_input_is_needed(find):
     cases = find(whole_app=True).cases
     assert {"a cached answer", "rewritten before the call"} <= {case.input for case in cases}

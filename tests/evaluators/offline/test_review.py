@@ -13,6 +13,7 @@ from morphtrace.records import Chunk
 from morphtrace.redaction import Redactor
 from morphtrace_evals import evaluate
 from morphtrace_evals.judge import JudgeError
+from morphtrace_evals.offline.review.answers import sample
 from morphtrace_evals.offline.review.judging import read_review
 from morphtrace_evals.offline.review.rubric import CRITERIA, Review, review_span
 from morphtrace_evals.offline.review.sheet import read_sheet, write_sheet
@@ -20,6 +21,9 @@ from morphtrace_evals.offline.review.summary import agreement
 from morphtrace_evals.offline.traced import Exchange
 from morphtrace_evals.tables import write_rows
 from morphtrace_evals.targets.model import Reply
+from morphtrace_store.connect import open_store
+from morphtrace_store.records import Filters
+from morphtrace_store.settings import StoreSettings
 from tests.support.model_server import last_text
 
 TRACE = "1234e567" + "0" * 24
@@ -57,6 +61,19 @@ def test_stored_traces_are_scored_without_a_call(cli, traces):
     assert result["config"]["target"]["retrieval.top_k"] == "2"
     unlabelled = json.loads(cli("eval", "--from-traces", "--prompt-version", "v1", "--json").stdout)
     assert (unlabelled["cases"], unlabelled["metrics"]["citation_coverage"]) == (3, 1)
+
+
+def test_a_small_sample_starts_a_larger_one_and_keeps_to_the_limit(traces):
+    with open_store(StoreSettings()) as store:
+        everything = sample(store, Filters(), 100, seed=3)
+        assert [sample(store, Filters(), size, seed=3) for size in (1, 2)] == [
+            everything[:1],
+            everything[:2],
+        ]
+        oldest = {each.trace_id for each in everything if each.question == "question 0"}
+        assert [each.question for each in sample(store, Filters(), 1, 3, oldest)] == ["question 0"]
+        newest = sample(store, Filters(limit=2), 5, 3, oldest)
+    assert {each.question for each in newest} == {"question 4", "question 5"}
 
 
 def test_a_sheet_goes_round_and_a_judge_is_held_against_it(cli, model, traces):
