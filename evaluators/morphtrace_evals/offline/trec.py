@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import orjson
+
 from morphtrace.errors import InputError
 from morphtrace.records import Chunk
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.offline.recorded import Recorded
-from morphtrace_evals.tables import read_text
+from morphtrace_evals.tables import read_lines
 from morphtrace_evals.targets.model import Reply
 
 _QRELS = "topic 0 document grade"
@@ -52,7 +54,7 @@ def trec_run(cases: list[Case], path: Path, before_rerank: Path | None = None) -
         retrieved = None if earlier is None else tuple(map(Chunk, earlier.get(case.id, ())))
         return Reply(chunks=tuple(map(Chunk, final.get(case.id, ()))), retrieved=retrieved)
 
-    config = {"run": hashlib.sha256(repr(final).encode()).hexdigest()[:16]}
+    config = {"run": hashlib.sha256(orjson.dumps(final)).hexdigest()[:16]}
     return Recorded(f"trec:{path}", config, reply, warnings=tuple(warnings))
 
 
@@ -67,10 +69,10 @@ def _rankings(path: Path) -> dict[str, list[str]]:
             score = math.nan
         if math.isnan(score):
             raise InputError(path, line, cause="not a result", remedy=f'Write "{_RUN}"')
-        if document in scores[topic]:
+        if document in (found := scores[topic]):
             cause = f"{document} is already listed for topic {topic}"
             raise InputError(path, line, cause=cause, remedy="Keep one of the two")
-        scores[topic][document] = score
+        found[document] = score
     return {
         topic: [id for _, id in sorted(zip(found.values(), found, strict=True), reverse=True)]
         for topic, found in scores.items()
@@ -78,6 +80,6 @@ def _rankings(path: Path) -> dict[str, list[str]]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if (cells := line.split()) and not cells[0].startswith("#"):
+    for number, cells in enumerate(map(str.split, read_lines(path)), 1):
+        if cells and cells[0][0] != "#":
             yield number, cells

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +37,16 @@ def read_text(path: Path) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         remedy = 'Save it as UTF-8 (in Excel, "CSV UTF-8" or .xlsx)'
         raise InputError(path, line, cause="not UTF-8 text", remedy=remedy) from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of `read_text`, one at a time, with their ends."""
+    try:
+        with path.open("rb") as file:
+            yield from TextIOWrapper(file, json.detect_encoding(file.peek(4)))
+    except (OSError, UnicodeDecodeError):
+        read_text(path)  # which says what is wrong, and where
+        raise
 
 
 def read_table(path: Path) -> str:
