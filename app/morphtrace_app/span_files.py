@@ -19,7 +19,8 @@ from morphtrace_store.records import SpanRecord
 Writer = Callable[[Iterable[SpanRecord], BinaryIO], int]
 
 _NAMES = [field.name for field in fields(SpanRecord)]
-_ROW_GROUP = 10_000
+_ROW_GROUP_BYTES = 16 << 20
+_ROWS_AT_ONCE = 200
 
 
 def writer_for(path: Path) -> Writer:
@@ -95,7 +96,12 @@ def _write_parquet(spans: Iterable[SpanRecord], file: BinaryIO) -> int:
     layout = pa.schema([(name, types.get(name, pa.string())) for name in _NAMES])
     count, rows = 0, map(_flat, spans)
     with ParquetWriter(file, layout, compression="zstd") as writer:
-        while group := list(islice(rows, _ROW_GROUP)):
-            writer.write_table(pa.Table.from_pylist(group, layout))
-            count += len(group)
+        while True:
+            batches, size = [], 0
+            while size < _ROW_GROUP_BYTES and (some := list(islice(rows, _ROWS_AT_ONCE))):
+                batches.append(pa.RecordBatch.from_pylist(some, layout))
+                count, size = count + len(some), size + batches[-1].nbytes
+            if not batches:
+                break
+            writer.write_table(pa.Table.from_batches(batches))
     return count
