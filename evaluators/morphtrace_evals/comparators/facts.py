@@ -4,6 +4,7 @@ import re
 from itertools import product
 
 from morphtrace_evals.comparators.contrasts import contrast, implies_negation
+from morphtrace_evals.comparators.courtesies import without_courtesies
 from morphtrace_evals.comparators.figures import figures_differ
 from morphtrace_evals.text.language import language_of
 from morphtrace_evals.text.negation import negations_in
@@ -16,17 +17,6 @@ _SHORT_ANSWER = 2
 _NEAREST_CLAUSES = 20
 _LONGEST_ROLE = 5  # words, or Chinese characters
 
-_COURTESY = re.compile(
-    r"\b(?:no (?:problem|worries)|not a problem|(?:don['’]t|do not|no need to) worry"
-    r"|(?:please )?(?:don['’]t|do not) hesitate|feel free|good news|of course|sure(?=[,.!])"
-    r"|thanks?(?: you)?(?: (?:so much|for [a-z ]{1,30}))?(?=[,.!])"
-    r"|(?:i['’]m |we['’]re |i am |we are )?(?:sorry|apologies)"
-    r"(?: (?:for|about) [a-z ]{1,25})?(?=[,.!])"
-    r"|(?:please )?let (?:us|me) know if [a-z ]{1,40}|hello|hi(?= there|[,.!]))\b[,.!]?"
-    r"|(?:没问题|没关系|别担心|不用担心|请放心|您好|你好|好的|好消息|不好意思|(?:对不起|(?:很|非常)?抱歉)(?:给您带来不便)?"
-    r"|(?:感谢|谢谢)您的\w\w|如有\w{0,4}问题\w{0,12})[，。！,]",
-    re.IGNORECASE,
-)
 _CLAUSE_END = re.compile(r"[,;.!?]\s|[，；。！？\n]|\b(?:but|though|although|however)\b")
 _WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
 _TOKEN = re.compile(rf"{_WORD.pattern}|[,，、/;；.。]")
@@ -40,10 +30,10 @@ _NAME = re.compile(
 
 def gist(a: str, b: str) -> tuple[str, str]:
     """Drop courtesies, and the sentences that both have, which would drown what changed."""
-    a, b = (_COURTESY.sub("", text).strip() or text for text in (a, b))
+    a, b = without_courtesies(a), without_courtesies(b)
     first, second = ([part.strip() for part in split_sentences(text)] for text in (a, b))
     shared = set(first) & set(second)
-    own_a, own_b = (" ".join(s for s in side if s not in shared) for side in (first, second))
+    own_a, own_b = ("\n".join(s for s in side if s not in shared) for side in (first, second))
     return (own_a, own_b) if own_a and own_b else (a, b)
 
 

@@ -50,6 +50,7 @@ _RESPELLINGS = tuple(
     for pattern, plain in (
         (r"(?m)^\s{0,8}\d\d?[.)、](?!\d)|(?<=\d):00\b", ""),  # list markers, whole hours
         (r"(?:周|星期|礼拜)[一二三四五六]", "某"),  # a weekday is no figure
+        (r"\b(?:two|three|four) (?=ways|options|things)|[两三四][种个](?=[方办]法|方式)", ""),
         (r"\b(?<!half )an? (?=(?:minute|hour|day|week|month|year)\b)(?<!\d a )", "1 "),
         (r"\b(business|working|calendar) |个(?=[月小星工钟])", ""),
         (r"\btwice\b", "2"),

@@ -10,6 +10,7 @@ import pytest
 
 from morphtrace.errors import MorphtraceError, UnavailableError
 from morphtrace_evals.comparators import CompareSettings, open_comparator
+from morphtrace_evals.comparators.courtesies import without_courtesies
 from morphtrace_evals.comparators.facts import facts_differ
 from morphtrace_evals.comparators.settings import DEFAULT_ENTAILMENT_MODEL
 from morphtrace_evals.comparators.structured import Fields, JsonComparator
@@ -63,6 +64,7 @@ def test_a_changed_fact_is_found_without_a_model(a, b):
         ("It costs $1,200.00.", "It costs 1200 dollars."),
         ("It takes 3-5 business days.", "It takes 3 to 5 days."),
         ("1. Open it.\n2. Sign it.", "Open it and sign it."),
+        ("There are two ways: post or fax.", "Post it or fax it."),
         ("We are closed.", "We are not open."),
         ("Pay by cash or card.", "Pay by card or cash."),
         ("优惠10%", "优惠百分之十"),
@@ -85,12 +87,57 @@ def test_one_fact_in_two_spellings(a, b):
         ("会议室在楼上。", "会议室在楼下。", False),
         (PREAMBLE + "The pool is heated.", PREAMBLE + "The pool is unheated.", False),
         (PREAMBLE, PREAMBLE.replace("looked at", "checked").replace("each", "every"), True),
+        ("办理时请携带身份证。", "办理时请携带户口本。", False),
         ("card_arrival", "card_arrivals", False),
         ("It was sent.", " ", None),
     ],
 )
 def test_same_meaning(text, a, b, verdict):
     assert asyncio.run(text.same(Reply(a), Reply(b))) is verdict
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "detail", "other"),
+    [
+        (
+            "Your bike is ready. We replaced the chain. The brakes were adjusted. Both tyres were "
+            "pumped up. We also cleaned the frame. The gears now shift smoothly. The old parts "
+            "were recycled. The bill is attached. You can pay when you come. The bike is waiting "
+            "in the workshop.",
+            "Your bicycle is ready. We fitted a new chain. We adjusted the brakes. We pumped up "
+            "both tyres. The frame was cleaned too. The gears shift smoothly now. We recycled the "
+            "old parts. We have attached the bill. You may pay when you come. It is waiting in "
+            "the workshop.",
+            "chain",
+            "saddle",
+        ),
+        (
+            "自行车修好了。我们换了链条。刹车已经调好。车架也擦干净了。账单在附件里。旧零件已经回收。",
+            "您的车已修好。链条换成了新的。刹车调整过了。我们还擦了车架。账单请见附件。我们回收了旧零件。",
+            "链条",
+            "座垫",
+        ),
+    ],
+    ids=["en", "zh"],
+)
+def test_one_detail_in_a_long_reworded_answer_is_a_flip(text, a, b, detail, other):
+    assert asyncio.run(text.same(Reply(a), Reply(b)))
+    assert not asyncio.run(text.same(Reply(a), Reply(b.replace(detail, other))))
+
+
+@pytest.mark.parametrize(
+    ("answer", "rest"),
+    [
+        ("Great question! It ships today. I hope this helps!", "It ships today."),
+        ("实在不好意思，今天发货。祝您生活愉快！", "今天发货。"),
+        ("Have a nice day!", None),
+        ("It is open. Welcome packs are posted. Enjoy free parking.", None),
+        ("I hope you can wait 5 days. I hope you see why, but it was refused.", None),
+        ("请查收。感谢信已寄出。很高兴通知您申请已通过。给您添加了权限。", None),
+    ],
+)
+def test_courtesies_are_dropped_and_facts_are_not(answer, rest):
+    assert without_courtesies(answer) == (rest or answer)
 
 
 def test_a_short_expected_answer_may_stand_in_a_sentence(text):
@@ -127,13 +174,19 @@ def test_the_encoder_puts_a_translation_near_and_another_topic_far(text):
     assert unrelated < 0.2
 
 
-def test_entailment_is_read_in_each_direction_and_only_within_the_window(text):
+def test_entailment_is_read_in_one_direction_and_from_afar(text):
     model = asyncio.run(text.load()).entailment
-    reading = model.read("We sent you a red wool jacket on Monday.", "We sent you a jacket.")
-    assert reading.entailment == pytest.approx([1, 0], abs=0.05)
-    assert reading.contradiction == pytest.approx([0, 0], abs=0.05)
-    assert model.read(" the" * 62, " the" * 63)  # 128 tokens, with the three marks
-    assert model.read(" the" * 63, " the" * 63) is None
+    detailed, vague = "We sent you a red wool jacket on Monday.", "We sent you a jacket."
+    claims = [(detailed, vague), (vague, detailed), (f"{detailed} {PREAMBLE}", vague)]
+    assert model.length(PREAMBLE) > 150  # past 128 tokens, distances share buckets
+    assert [reading.entailment > 0 for reading in model.read(claims)] == [True, False, True]
+    assert model.fits((" the" * 254, " the" * 255))  # 512 tokens, with the three marks
+    assert not model.fits((" the" * 255, " the" * 255))
+
+
+def test_sentences_too_long_to_read_together_are_left_to_the_cosine(text):
+    a, b = (Reply(f"We ship {'boots and hats and ' * 60}{last}.") for last in ("caps", "a cap"))
+    assert asyncio.run(text.same(a, b))
 
 
 @pytest.mark.parametrize(
