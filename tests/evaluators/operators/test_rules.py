@@ -1,5 +1,6 @@
 """What each operator makes of a sentence, and where it has to abstain."""
 
+import gzip
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +11,7 @@ from pypinyin import lazy_pinyin
 
 from morphtrace_evals.metamorphic.operators import Text
 from morphtrace_evals.metamorphic.operators.chinese.dictionaries import TOTAL_COUNT, uses_of
+from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of, verb_of
 from morphtrace_evals.metamorphic.operators.registry import BUILT_IN
 
 
@@ -28,7 +30,7 @@ def every_variant(name, text, draws=60):
         ("reorder", "She was born in Rome and studied law.", "Born in Rome, she studied law."),
         ("reorder", "The shop opened in Leeds in 1990.", "In 1990, the shop opened in Leeds."),
         ("reorder", "I sent a parcel, but it is lost.", "Although I sent a parcel, it is lost."),
-        ("reorder", "Although the fee rose, it is low.", "The fee rose, but it is low."),
+        ("reorder", "Although the fee rose, this is fine.", "The fee rose, but this is fine."),
         (
             "reorder",
             "The shop sent a lamp, so it is here.",
@@ -39,7 +41,6 @@ def every_variant(name, text, draws=60):
             "Ann plays chess, while Bob plays golf.",
             "Bob plays golf, while Ann plays chess.",
         ),
-        ("reorder", "I need a card, but I am away.", "Although I need a card, I am away."),
         ("reorder", "The bank later raised its fees.", "Later, the bank raised its fees."),
         ("reorder", "Currently, the shop is closed.", "The shop is currently closed."),
         ("reorder", "In 1990 the shop opened.", "The shop opened in 1990."),
@@ -67,6 +68,51 @@ def every_variant(name, text, draws=60):
         ("reorder", "他有一个儿子，叫小明。", "他有一个叫小明的儿子。"),
         ("reorder", "我买了一台电脑，但它还没到。", "虽然我买了一台电脑，但它还没到。"),
         ("reorder", "他离开了公司，因为这份工作太累。", "他之所以离开了公司，是因为这份工作太累。"),
+        ("reorder", "Although the fee rose, it is low.", "The fee is low, although it rose."),
+        (
+            "reorder",
+            "The shop closed because of the flood.",
+            "Because of the flood, the shop closed.",
+        ),
+        (
+            "reorder",
+            "By contrast, the annex needs a roof.",
+            "The annex, by contrast, needs a roof.",
+        ),
+        (
+            "reorder",
+            "The firm sold old maps, and printed small books.",
+            "In addition to selling old maps, the firm printed small books.",
+        ),
+        (
+            "reorder",
+            "It was drawn in 1990 and printed by Ann.",
+            "Drawn in 1990, it was printed by Ann.",
+        ),
+        ("reorder", "It rains; the shop later closed.", "It rains; later, the shop closed."),
+        (
+            "reorder",
+            "Old kettles use some oil, but the new model resists the damp.",
+            "The new model resists the damp, although old kettles use some oil.",
+        ),
+        ("reorder", "这座桥位于城东，连接两条公路。", "这座桥连接两条公路，位于城东。"),
+        ("reorder", "该店的仓库设在苏州，门店设在上海。", "该店的门店设在上海，仓库设在苏州。"),
+        ("reorder", "这条路往南通往海边，往北连接机场。", "这条路往北连接机场，往南通往海边。"),
+        ("reorder", "这笔钱不是折扣，而是退款。", "这笔钱是退款，而不是折扣。"),
+        ("reorder", "然而，书店在装修期间提供免费配送。", "然而，在装修期间，书店提供免费配送。"),
+        ("reorder", "他负责整理旧书，并为其编写目录。", "除了负责整理旧书，他还为其编写目录。"),
+        ("reorder", "她后悔了；他后来搬到了苏州。", "她后悔了；后来他搬到了苏州。"),
+        (
+            "voice",
+            "The mural was unveiled by the mayor in 1990.",
+            "The mayor unveiled the mural in 1990.",
+        ),
+        (
+            "voice",
+            "When I paid, the bank declined my card.",
+            "When I paid, my card was declined by the bank.",
+        ),
+        ("voice", "这种银行卡通常被称为副卡。", "人们通常把这种银行卡称为副卡。"),
         ("voice", "The bank declined my payment.", "My payment was declined by the bank."),
         ("voice", "The fees were added by the seller.", "The seller added the fees."),
         ("voice", "How do I freeze my card?", "How can my card be frozen?"),
@@ -131,6 +177,18 @@ def test_makes(name, text, variant):
         ("reorder", "我买了手机，它能退吗？"),
         ("voice", "我的账户被冻结了。"),
         ("voice", "银行没把我的账户冻结。"),
+        ("reorder", "Someone used my card and I don't know who."),
+        ("reorder", "Can you verify if the parcel has left?"),
+        ("reorder", "She wrote a book about the men who sailed in 1990."),
+        ("reorder", "岛上有一条铁路，从港口通往矿山。"),
+        ("reorder", "分店在何时开设新柜台?"),
+        ("voice", "The file was moved to a folder owned by Ann."),
+        ("voice", "这部戏由安娜·格林编写，马克·布朗导演。"),
+        ("reorder", "I need a card, but I am away."),
+        ("reorder", "I think it has left, but can you look again?"),
+        ("reorder", "Could you find out if the parcel has left?"),
+        ("reorder", "The tour starts with a film and continues with a walk."),
+        ("reorder", "最好的办法是更换电池，同时清理接口。"),
         ("typo", "spell necessary"),
         ("homophone", "我叫王建国"),
         ("colloquial", "I know who he is."),
@@ -188,6 +246,16 @@ def test_the_dictionary_file_is_read_as_jieba_reads_it():
     for line in [*lines[72::97], lines[-1]]:
         word, uses, _ = line.split()
         assert uses_of(word) == int(uses), word
+
+
+def test_the_english_lists_are_read_as_lemminflect_reads_them():
+    file = Path(find_spec("lemminflect").origin).parent / "resources/lemma_lu.csv.gz"
+    lines = gzip.decompress(file.read_bytes()).decode().splitlines()
+    for line in [*lines[::97], lines[-1]]:
+        word, part, lemmas = line.split(",")
+        assert lemmas_of(word)[part] == lemmas.split("/")[0], word
+    assert verb_of("wove")[:3] == ("weave", "wove", "woven")
+    assert verb_of("kettle") is None
 
 
 def test_a_pinyin_slip_takes_a_merged_sound():

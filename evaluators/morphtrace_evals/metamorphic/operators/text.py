@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from random import Random
 
+from morphtrace_evals.metamorphic.operators.marks import is_balanced, split_ending
 from morphtrace_evals.text.language import language_of
 from morphtrace_evals.text.protected import protected_spans
 from morphtrace_evals.text.sentences import split_sentences
@@ -12,6 +13,9 @@ from morphtrace_evals.text.sentences import split_sentences
 Replacement = tuple[int, int, str]  # start, end, and what takes that place
 
 _TWO_LETTERS = re.compile(r"[^\W\d_][\W\d_]*[^\W\d_]")
+# The colon of a score or a time of day parts no clauses.
+_INNER_STOP = re.compile(r"[!?！？\t:：](?<!\d[:：](?= ?\d))(?<!\d [:：](?= ?\d))")
+_UP_TO_SEMICOLON = re.compile(r"[^;；\s](?:[^;；]*[^;；\s])?")
 _LONGEST_SENTENCE = 400  # rules about grammar are not sure of anything longer
 _MOST_SENTENCES = 50
 
@@ -64,6 +68,21 @@ class Text(str):
     def sentences(self) -> list[tuple[int, str]]:
         """The sentences that may be rewritten, each with its offset and no space around it."""
         return list(self._whole_sentences())
+
+    @cached_property
+    def statements(self) -> list[tuple[int, str]]:
+        """The sentences less their final marks, parted at semicolons, each with its offset."""
+        found = []
+        for start, sentence in self.sentences:
+            body, _ = split_ending(sentence)
+            # A sentence whose full stop is inside its last quotation has no end to add to.
+            if body.endswith(('."', ".”", "。”")) or _INNER_STOP.search(body):
+                continue
+            for part in _UP_TO_SEMICOLON.finditer(body):
+                at, end = start + part.start(), start + part.end()
+                if is_balanced(part[0]) and self.is_free(at, at) and self.is_free(end, end):
+                    found.append((at, part[0]))
+        return found
 
     def _whole_sentences(self) -> Iterator[tuple[int, str]]:
         offset = 0

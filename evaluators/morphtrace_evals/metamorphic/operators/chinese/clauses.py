@@ -1,58 +1,54 @@
 """Just enough Chinese grammar to find a clause's subject. Unsure means None or False."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import Word, words_of
-from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME_TAG, Token, tokens_of
+from morphtrace_evals.metamorphic.operators.marks import is_balanced
+from morphtrace_evals.text.language import is_han
+from morphtrace_evals.text.words import word_set
 
 DATE = (
     r"(?:\d{3,4} ?年(?:代)?(?: ?\d\d? ?月)?(?: ?\d\d? ?日)?(?:初|底|末)?|\d\d? ?月(?: ?\d\d? ?日)?)"
 )
+AGE = r"(?:\d+ ?|[一二两三四五六七八九十]+)岁时|年轻时|小时候"
 PRONOUN = re.compile(r"[我你您他她它]们?")
 THIRD_PERSON = re.compile(r"(?<!其)[他她它]|其(?![他它中实次])")
 # These lean on what came before, so their clause cannot come first.
 LEANING = re.compile(
-    r"[这那该此也还又再却则才就另]|其[他它中余]|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
+    r"[这那该此也还又再却则才就另]|当[时地]|上述|剩[余下]|^第[二三][个位次种]?$|其[他它中余]"
+    r"|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
+)
+_LOOK_ALIKES = re.compile("还没|就[读职任业]|成就|[规原准法]则|应该|[人天]才|另类|更[新改换]|一再")
+_POINTER = re.compile("该[^的]{1,2}|这[个些种项][^的]{2}")
+NEGATED = re.compile("[不没]|未(?!来)|无(?![线锡])|非(?![常洲裔])")
+# Behind one of these, a second predicate is about something else.
+ABOUT_A_PART = re.compile(
+    "(?:意思|原因|目[的标]|[方办做]法|趋势|任务|作用|问题|结果|功能|总部)$"
+    "|的.*(?:前身|名[称字]|大小|颜色|主场)$|^这$"
 )
 LINKS = re.compile(r"因为|由于|如果|虽然|尽管|但|所以|因此|而且|不仅|只要|只有|除非|即使|无论|然而")
+OPENER = re.compile("(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此")
 REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
 _COMMA = re.compile(r"，|(?<=[^ -~]),|,(?=[^ -~])")
-_OPENS_PREDICATE = re.compile(
-    r"(?:是|位于|属于|出生|生于|来自|成为|担任|拥有|具有|包括|包含|曾|已|将|还|也|又|都|被|把|由|于|在|从|向|为"
-    r"|以|对|给|会|能|可以|可|遭|受到|可能|应该|必须|需要|想|要|就|才|仍|正|并|不|没|未|无法|有|很|非常|通常|一直|最初"
-    r"|最终|后来|随后|首次|再次|目前|现在|主要|开始|继续|因|通过|作为|只|却|则|总是|经常|仅次于|跟随|随|有时|现)"
-)
-_PLAIN_VERB = re.compile(
-    "认为|承认|宣布|提出|击败|获得|得到|导致|造成|提供|使用|采用|出现|进入|加入|离开|前往|返回|回到|搬|移居"
-    "|生活|工作|保存|娶|发行|发布|演奏|通往|邻近|靠近|称为|叫做|写作|改编|参加|赢得|含有|带有|设有|设在|[起来]源|坐落|毕业|成立|负责|显示|收到|允许|取得|保持|居住|嫁给|始于|建于"
-)
-_AFTER_SUBJECT = re.compile(
-    rf"[于在] ?{DATE}|(?:[也还都曾]|曾经|现在|目前|最初|后来|通常)?"
-    r"(?:是|位于|[坐座]落|出生|[生建]于|毕业|(?:成立|创立|建立|始建|[起来]源)于|来自|由|被|担任|拥有|在)"
-)
-_DESCRIBED = re.compile(
-    rf"[^了是有在于被由将把]{{2,30}}的([^的了是]{{2,8}}?)(?=是|位于|于 ?{DATE})"
-)
-_STRAY_ADVERB = re.compile("(?:一共|主要|基本|长期|本身|首次|先后|仅|(?<![平人])均)$")
-_BRACKETED = re.compile(r"（[^（）]*）|\([^()]*\)")
-_SOUNDS = (
-    "阿埃艾爱安昂奥巴拜班邦保鲍贝本比彼宾波伯博布查达戴丹道德登迪蒂丁杜多顿厄恩尔法凡范菲费芬夫弗福佛盖甘冈戈格"
-    "根古哈海汉豪赫亨胡华霍基吉加贾杰金卡凯坎康考柯科克肯库奎拉莱赖兰朗劳勒雷蕾里利莉丽林琳龙隆卢鲁路伦罗洛马玛"
-    "迈麦曼梅门蒙米密莫默姆穆纳娜奈南内尼妮宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琼丘瑞萨塞赛桑瑟森莎沙什施史舒斯丝松"
-    "苏索塔泰坦汤特提图托瓦万威韦维温文沃乌伍西希锡夏肖歇谢辛休雅亚娅扬耶伊因尤约泽扎詹兹朱佐茨逊翰士尚洪"
-)
-NAME = rf"[{_SOUNDS}A-Z][{_SOUNDS}A-Za-zÀ-ž·.& -]{{0,40}}"
-# A foreign name, a title, or "this" and a noun.
-_PLAIN_SUBJECT = re.compile(
-    rf"{NAME}(?:[河县镇村湖山岛]|队|大学|公司|王朝)?|[^的了是在于和与、，]{{0,8}}[{_SOUNDS}]·{NAME}|《[^《》]+》"
-    r"|(?:该|这[个座首部张家条种支所本位项])(?:赛季|系列|专辑|单曲|歌曲?|电影|[^的了是有不没也还又都就将已曾会能可])"
-)
 _NO_SUBJECT = re.compile(
-    r"[当据如若虽尽但而且或除自随每继]|根据|按照|关于|至于|例如|比如|所以|然|此外|另外|同时|其中|同|与|和|即|直到|截至"
-    r"|.{1,3}岁|年轻时|[之以]?[后前]|请|帮|麻烦|让|使|令|\d|.*的$|[^的]*[年月日时间]$|.*(?:[时后前上下里]|(?<![高初])中|期间)$"
+    r"[据如若虽尽但而且或除随继]|当(?![地代前今局])|根据|按照|关于|至于|例如|比如|所以|然"
+    r"|此外|另外|同时|同样|于是|接着|其中(?![的一大部有历最])|同|与|和|即|直到|截至"
+    r"|.{1,3}岁|年轻时|[之以]?[后前]|请|帮|麻烦|最[后终初]|[我你他她它]们?[和与及跟]|实际上"
+    r"|这样|这里|为|尤其|特别|甚至"
+    r"|[从于在]|专[为门]|比如|自(?![然由行动治己])|有(?![些关的轨效])|[^的]*时间$"
 )
+_NO_NOUN = re.compile(
+    r"(?:^[的地和与及、·更最之]|附近|[年月日时后前上下里内来次]|(?<![高初])中|期间|最多)$"
+)
+_TAKES_A_CLAUSE = word_set("要求 决定 告诉 宣布 使 使得 让 希望 允许 导致 了 是")
+_DATED_SUBJECT = re.compile(rf"(\D{{2,}}?|[我他她它]) ?(?:{DATE}|{AGE}) ?")
+_WHEN = rf"(?:{DATE}(?: ?[至到] ?{DATE}间?)?|{AGE}|之后)(?! ?[的至到])|[与跟](?=[^是]+$)"
+_QUANTITY = re.compile("更多|几乎所有|越来越多|主要的|基本的")
 _NOT_IN_NOUN_PHRASE = re.compile(r"[一几些某，,吗呢吧并然给从把被到在]|什么|任何|哪|谁")
 
 
@@ -61,10 +57,11 @@ class Clause(NamedTuple):
     predicate: str
 
 
-def clauses_of(sentence: str) -> list[str]:
+@lru_cache(maxsize=16)
+def clauses_of(sentence: str) -> tuple[str, ...]:
     """Split at the commas; give nothing if that would cut a bracket or leave an empty part."""
-    parts = [part.strip() for part in _COMMA.split(sentence)]
-    return parts if all(part and is_balanced(part) for part in parts) else []
+    parts = tuple(part.strip() for part in _COMMA.split(sentence))
+    return parts if all(part and is_balanced(part) for part in parts) else ()
 
 
 def comma_of(sentence: str) -> str:
@@ -72,123 +69,156 @@ def comma_of(sentence: str) -> str:
     return found[0] if found else "，"
 
 
-def _opens_predicate(words: tuple[Word, ...], at: int) -> bool:
-    word = words[at]
-    following = words[at + 1].text if at + 1 < len(words) else ""
-    marker = _OPENS_PREDICATE.match(word.text)
-    # 都 and 会 are also parts of names, where no verb follows them.
-    is_in_name = (
-        len(word.text) == 1
-        and word.text in "都会可就才正只"
-        and not _is_verbal(words[at + 1 : at + 2])
-    )
-    if marker and not is_in_name and (marker[0] == word.text or word.tag in ("v", "d", "p", "c")):
-        return True
-    if (word.text + following).startswith("出生"):
-        return True
-    is_verb = word.tag == "v" and len(word.text) > 1 and following != "的"
-    return is_verb or (word.tag[0] == "v" and following in ("了", "过", "在", "于", "到"))
-
-
-def _is_verbal(words: tuple[Word, ...]) -> bool:
-    return any(word.tag[0] in "vdpac" for word in words)
-
-
 def is_predicate(clause: str) -> bool:
     """Tell whether a clause starts with its verb, or with what may only stand before a verb."""
-    words = words_of(clause)
-    return bool(words) and _opens_predicate(words, 0)
+    when, rest = unlink(_WHEN, clause)
+    tokens = tokens_of(rest)
+    if when in ("与", "跟"):
+        return any(token.part in ("verb", "verbal") for token in tokens)
+    if tokens and tokens[0].part == "verbal":
+        return all(token.part != "marker" for token in tokens) and _verb_at(tokens) in (0, None)
+    return _verb_at(tokens) == 0 and not _QUANTITY.match(clause)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def clause_of(clause: str) -> Clause | None:
     """Split a clause into its subject and the rest."""
-    if pronoun := PRONOUN.match(clause):
-        rest = clause[pronoun.end() :]
-        if is_predicate(rest) or (rest and words_of(rest)[0].tag[0] in "vdpt"):
-            goes_on = re.match(r"[^了是在于]{1,4}的|[和与及跟]", rest)
-            return None if goes_on or _is_relative(rest) else Clause(pronoun[0], rest)
-    found = _named_subject(clause) or _tagged_subject(clause) or _long_subject(clause)
-    if found is None or _is_relative(found.predicate) or found.subject.endswith(("·", "、")):
-        return None
-    if adverb := _STRAY_ADVERB.search(found.subject, 2):
-        return Clause(clause[: adverb.start()], clause[adverb.start() :])
-    return found
-
-
-def _is_relative(predicate: str) -> bool:
-    """In 教皇在 1980 年提出的方案被接受, what looks like a predicate only describes 方案."""
-    words = words_of(predicate)
-    verb = next((w for w in words if w.tag == "v" and len(w.text) > 1), None)
-    if predicate[0] not in "在于就对向从为给以" or verb is None:
-        return False
-    return predicate[verb.end :].startswith("的") and not re.search("[了是]", predicate[: verb.end])
-
-
-def _long_subject(clause: str) -> Clause | None:
-    """Accept a subject with a clause before its 的, where a word that is never a noun follows."""
-    found = _DESCRIBED.match(clause)
-    if not found or not is_balanced(subject := found[0]) or REPORTS.search(subject):
-        return None
-    head = [word for word in words_of(found[1]) if word.text.strip()]
-    is_nominal = head and all(word.tag[0] in "nxjb" or word.tag == "vn" for word in head)
-    opens = not _NO_SUBJECT.match(subject) and not is_predicate(subject)
-    return Clause(subject, clause[found.end() :]) if is_nominal and opens else None
-
-
-def _tagged_subject(clause: str) -> Clause | None:
-    words = words_of(clause)
-    at = next((at for at in range(len(words)) if _opens_predicate(words, at)), 0)
+    tokens = tokens_of(clause)
+    at = _verb_at(tokens, 1 if _QUANTITY.match(clause) else 0)
     if not at:
         return None
-    subject, predicate = clause[: words[at].start], clause[words[at].start :]
-    # In 他在北京买的房子很大 the real subject is 房子.
-    is_modifier = re.match(r"(?![是位于出])[^了是]{1,14}的.*(?:是|很|都|已经|包[含括])", predicate)
-    if re.match("到|为(?!了)|以及|曾经的", predicate) or not _is_sure_start(words, at, predicate):
-        return None
-    is_subject = _is_subject(subject.strip(), [word for word in words[:at] if word.text.strip()])
-    return Clause(subject, predicate) if is_subject and not is_modifier else None
+    while at > 1 and _is_adverb(tokens[at - 1]) and tokens[at - 2].part == "noun":
+        if tokens[at - 2].text in "该这个本":
+            break
+        at -= 1
+    subject = clause[: tokens[at].start]
+    if dated := _DATED_SUBJECT.fullmatch(subject):
+        subject = dated[1]
+    own = [token for token in tokens[:at] if token.start < len(subject)]
+    # In 总统提名安娜为大使, the verb has been taken for a noun.
+    has_verb = any(token.part == "verbal" for token in own[1:][-2:])
+    is_unsure = has_verb and tokens[at].part == "coverb" and tokens[at].text not in "于由被在"
+    is_subject = not is_unsure and _is_subject(subject.strip(), own)
+    return Clause(subject, clause[len(subject) :]) if is_subject else None
 
 
-def _named_subject(clause: str) -> Clause | None:
-    """Cut by the characters: the dictionary finds verbs in names, as 利于 in 格林利于 1990 年."""
-    found = _AFTER_SUBJECT.search(clause, 1)
-    if not found or not is_balanced(subject := clause[: found.start()]):
-        return None
-    bare = _BRACKETED.sub("", subject).strip()
-    # What stands before a name has to be a title: 作家克里斯·西维.
-    title = re.sub(f"{NAME}.?$", "", bare) if "·" in bare else ""
-    is_titled = all(word.tag[0] in "nxjb" for word in words_of(title))
-    is_plain = is_titled and _PLAIN_SUBJECT.fullmatch(bare)
-    return Clause(subject, clause[found.start() :]) if is_plain else None
+def _is_adverb(token: Token) -> bool:
+    return token.tag in ("t", "ad", "d") or token.text in ("之前", "以前", "此前", "之后")
 
 
-def _is_sure_start(words: tuple[Word, ...], at: int, predicate: str) -> bool:
-    """Most verbs are nouns too (电子学习课程), so one with no marker has to be a known one."""
-    if re.match(rf".于 ?{DATE}", predicate) and predicate[0] not in "生建始成将曾并也还又":
-        return False
-    is_marked = predicate[len(words[at].text) :].startswith(("了", "过", "着", "于", "到"))
-    is_name = re.fullmatch(NAME, "".join(word.text for word in words[:at]))
-    if is_name and not re.match(f"[{_SOUNDS}]|.{{0,3}}·", predicate):
+def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
+    if PRONOUN.fullmatch(part) or part in ("这", "那") or part.isascii():
+        return is_balanced(part) and not part.isdigit()
+    head = list(takewhile(lambda token: token.part != "的", reversed(tokens)))
+    last = tokens[-1]
+    is_count = (
+        last.tag in ("m", "q", "mq") and (part[0] in "一两几" or last.text[1:] == "天")
+    ) or re.search(r"[年月] ?\d+$", part)
+    return (
+        1 < len(part) <= 60
+        and all(token.part in ("noun", "verbal") for token in head)
+        and is_balanced(part)
+        and part.count("《") == part.count("》")
+        and (tokens[0].tag == NAME_TAG or not _NO_SUBJECT.match(part))
+        and (last.tag == NAME_TAG or not _NO_NOUN.search(last.text))
+        and not is_count
+        and "代表" not in part[1:-1]
+        and (tokens[0].part not in ("marker", "coverb", "link") or bool(_QUANTITY.match(part)))
+        and not any(PRONOUN.fullmatch(token.text) for token in head)
+    )
+
+
+def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
+    """Find where the predicate starts, passing over verbs that only describe a noun."""
+    for at in range(start, len(tokens)):
+        part = tokens[at].part
+        if part in ("noun", "的", "link"):
+            continue
+        ahead = tokens[at + 1 :]
+        if ahead[1:] and ahead[0].part == "的":
+            continue
+        if part == "marker":
+            is_preposition = tokens[at].text == "就" and ahead and ahead[0].part == "noun"
+            return None if is_preposition else at
+        if (noun := _described_noun(tokens, at)) and _has_own_verb(tokens, noun):
+            return _verb_at(tokens, noun)
+        if part != "verbal":
+            is_adjective = (part, tokens[at].tag) == ("coverb", "d") and all(
+                each.part == "noun" for each in ahead
+            )
+            return None if is_adjective else at
+        following = next((token for token in ahead if token.part != "noun"), None)
+        # A noun that is also a verb is the verb here if it follows a pronoun, or has an object.
+        has_object = ahead and (ahead[0].tag in ("r", "m") or ahead[0].text[0] in "《“")
+        if at and (PRONOUN.fullmatch(tokens[at - 1].text) or has_object):
+            return at
+        title = takewhile(lambda token: token.part == "noun", ahead[:3])
+        if at and tokens[at - 1].tag in (NAME_TAG, "nrt") and is_han(tokens[at - 1].text[0]):
+            return at if following is None or following.part != "marker" else None
+        if (at and tokens[at - 1].part == "的") or (following and following.part == "marker"):
+            continue
+        if following and following.part != "的" and any("·" in token.text for token in title):
+            continue
+        is_alone = all(token.part in ("noun", "的") for token in ahead)
+        if is_alone:
+            return at if ahead and ahead[0].part != "的" else None
+        if following is None or following.text not in (
+            "位于",
+            "于",
+            "由",
+            "被",
+            "的",
+            "具有",
+            "包括",
+        ):
+            return None
+    return None
+
+
+def _described_noun(tokens: Sequence[Token], at: int) -> int | None:
+    """In 教皇在 1980 年提出的方案, find 方案."""
+    has_verb = False
+    for index in range(at, len(tokens) - 1):
+        token = tokens[index]
+        if token.text in _TAKES_A_CLAUSE or REPORTS.fullmatch(token.text):
+            break
+        has_verb |= token.part in ("verb", "verbal")
+        if token.part == "的":
+            ahead = (each.text for each in tokens[index:] if each.part not in ("noun", "的"))
+            if has_verb or next(ahead, "") in ("是", "很", "位于"):
+                return index + 1
+    return None
+
+
+def _has_own_verb(tokens: Sequence[Token], noun: int) -> bool:
+    for at in range(noun + 1, len(tokens)):
+        token = tokens[at]
+        if token.part == "link" or token.text in ("以", "来", "作为", "为", "将"):
+            break
+        if token.part in ("marker", "verb", "coverb") and not _described_noun(tokens, at):
+            return True
+    return False
+
+
+def is_same_subject(first: Clause, second: Clause) -> bool:
+    """Tell whether the second clause's subject can only stand for the first one's."""
+    subject, pronoun = first.subject.strip(), second.subject.strip()
+    if subject == pronoun:
         return True
-    return bool(is_marked or _OPENS_PREDICATE.match(predicate) or _PLAIN_VERB.match(predicate))
-
-
-def _is_subject(part: str, words: list[Word]) -> bool:
-    if not 1 < len(part) <= 24:
-        return part in ("这", "那")
-    if not is_balanced(part) or part.count("《") != part.count("》") or _NO_SUBJECT.match(part):
+    if "的" in subject or THIRD_PERSON.search("".join(first)):
         return False
-    if re.search("任何|载有|代表|[家者员师] ?(?:分析|研究|调查)$", part):
-        return False
-    if any(word.tag in ("v", "p", "d", "c") and len(word.text) > 1 for word in words):
-        return False
-    # An adverb, or a verb that the dictionary lists as a noun, may have slipped in at the end.
-    last = words[-1]
-    is_modified = len(words) > 1 and words[-2].text == "的"
-    is_adverbial = len(last.text) > 1 and last.tag in ("a", "ad", "m", "t", "s") and not is_modified
-    is_a_count = last.tag in ("m", "q", "d") and part[0] in "一两几"
-    return not (is_adverbial or is_a_count or part.endswith(("地", "附近", "时间", *"和与及更最")))
+    if pronoun == "它":
+        return re.match("是一|位于", first.predicate) is not None
+    # 它是一家公司，该公司…
+    if pronoun[0] in "该这" and len(pronoun) > 1:
+        is_kind = pronoun[-1] == first.predicate.strip()[-1] or pronoun in ("该片", "该剧", "该书")
+        return is_kind and first.predicate.startswith("是一")
+    is_person, has_rival = (
+        any(token.tag.startswith("nr") or "·" in token.text for token in tokens_of(part))
+        for part in first
+    )
+    is_born = re.search("出生[于在][^的]+$|出生$", first.predicate)
+    return pronoun in ("他", "她") and is_person and bool(is_born or not has_rival)
 
 
 def is_noun_phrase(part: str) -> bool:
@@ -218,5 +248,12 @@ def unlink(links: str, clause: str) -> tuple[str, str]:
 
 
 def can_lead(clause: str, other: str) -> bool:
-    pointing = set(THIRD_PERSON.findall(clause))
-    return not LEANING.search(clause.replace("还没", "")) and pointing <= set(other[:1])
+    """Tell whether `clause` points back only at what `other` points back at too."""
+    for pointer in _POINTER.findall(other):
+        clause = clause.replace(pointer, "")
+    return not leans(clause) and set(THIRD_PERSON.findall(clause)) <= set(other[:1])
+
+
+def leans(clause: str) -> bool:
+    """Tell whether a clause needs what came before it. 就读 and 规则 only look as if they did."""
+    return LEANING.search(_LOOK_ALIKES.sub("", clause)) is not None

@@ -7,13 +7,11 @@ Loading either library whole takes most of a second and over 100 MiB, more than 
 import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
-from morphtrace.errors import MorphtraceError
+from morphtrace_evals.metamorphic.operators.packaged import package_file
 from morphtrace_evals.text.language import is_han
 
 TOTAL_COUNT = 60_000_000  # of all the words in jieba's dictionary
@@ -25,17 +23,9 @@ class Entry(NamedTuple):
 
 
 @cache
-def _package_file(package: str, name: str) -> bytes:
-    spec = find_spec(package)
-    if spec is None or spec.origin is None:
-        raise MorphtraceError(f"Chinese text needs the package {package}. Reinstall morphtrace.")
-    return Path(spec.origin).with_name(name).read_bytes()
-
-
-@cache
 def _signposts() -> tuple[list[bytes], list[int]]:
     """Return the first character, and the offset of the line break before it, of spaced lines."""
-    lines = _package_file("jieba", "dict.txt")
+    lines = package_file("jieba", "dict.txt")
     # A few words with Latin letters come first; from 一 on, the file is sorted.
     first = lines.index("\n一 ".encode())
     offsets = [lines.rindex(b"\n", 0, at + 1) for at in range(first, len(lines) - 1, 4096)]
@@ -45,7 +35,7 @@ def _signposts() -> tuple[list[bytes], list[int]]:
 @cache
 def words_starting(char: str) -> str:
     """Return the lines "word count tag" for one first character, each after a line break."""
-    lines, key = _package_file("jieba", "dict.txt"), char.encode(errors="replace")
+    lines, key = package_file("jieba", "dict.txt"), char.encode(errors="replace")
     keys, offsets = _signposts()
     near = offsets[max(0, bisect_left(keys, key) - 1)], offsets[bisect_right(keys, key)]
     start = lines.find(b"\n" + key, *near)
@@ -76,7 +66,7 @@ def uses_of(word: str) -> int:
 
 @cache
 def _readings() -> dict[str, str]:
-    readings: dict[str, str] = orjson.loads(_package_file("pypinyin", "pinyin_dict.json"))
+    readings: dict[str, str] = orjson.loads(package_file("pypinyin", "pinyin_dict.json"))
     return readings
 
 

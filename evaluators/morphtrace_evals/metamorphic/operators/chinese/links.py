@@ -4,21 +4,34 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
+    DATE,
     LEANING,
     LINKS,
     REPORTS,
     THIRD_PERSON,
-    Clause,
     can_lead,
     clause_of,
     clauses_of,
     comma_of,
     is_predicate,
+    is_same_subject,
     join,
+    leans,
     unlink,
 )
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
 from morphtrace_evals.text.questions import is_question
+
+# 只有…才 stays within its clause.
+_CLAUSE_LINKS = re.compile(f"(?!只有.+才)(?:{LINKS.pattern})")
+_IMPERSONAL = re.compile(f"自 ?{DATE}.+有|可以(?:根据|通过|使用|用)|.+有助于")
+_COMMENT = re.compile("((?:同样|还|更)?(?:值得(?:注意|一提|关注)|令人(?:惊讶|遗憾|担忧|意外)))的是")
+_AS_OPENING = {
+    "因为": ("因为", "所以"),
+    "以便": ("为了", ""),
+    "尽管": ("尽管", "但"),
+    "虽然": ("虽然", "但"),
+    "只要": ("只要", ""),
+}
 
 
 def linked_clauses(sentence: str) -> Iterator[str]:
@@ -27,62 +40,66 @@ def linked_clauses(sentence: str) -> Iterator[str]:
     if len(parts) != 2 or REPORTS.search(parts[0]):
         return
     comma = comma_of(sentence)
-    left_link, left = unlink("因为|由于|虽然|尽管|如果|要是|假如", parts[0])
-    if left_link == "由于" and not clause_of(left):
+    if (comment := _COMMENT.fullmatch(parts[0])) and not LINKS.search(parts[1]):
+        yield f"{parts[1]}{comma}这一点{comment[1]}"
+    is_advice = parts[0].startswith("为了") and re.match("可以?|需要|必须|应该?", parts[1])
+    if is_advice and can_lead(parts[1], parts[0]) and not is_question(parts[1]):
+        yield f"{parts[1]}{comma}以便{parts[0][2:]}"
+    if parts[1].startswith("而是"):
+        yield from _right_one_first(parts[0], parts[1][2:], comma)
+        return
+    left_link, left = unlink("因为|由于|虽然|尽管|即[使便]|如果|要是|假如", parts[0])
+    if left_link == "由于" and not _has_subject(left):
         return
     right_link, right = unlink(
-        "所以|因此|但是|但|可是|不过|然而|那么|因为|尽管|虽然|以便|而(?![且是不非后])", parts[1]
+        "所以|因此|但是|但|可是|不过|然而|那么|因为|尽管|虽然|以便|只要", parts[1]
     )
-    if LINKS.search(left + right) or min(len(left), len(right)) < 3:
+    if _CLAUSE_LINKS.search(left + right) or min(len(left), len(right)) < 3:
         return
     if left_link in ("如果", "要是", "假如"):
-        if (
-            re.search("[我你请吗]|怎么", right)
-            and not LEANING.search(right)
-            and not THIRD_PERSON.search(right)
-        ):
+        right = right.removeprefix("则")
+        is_spoken = re.search("[我你请吗]|怎么", right)
+        if is_spoken and not leans(right) and not THIRD_PERSON.search(right):
             yield f"{right}{comma}{left_link}{left.removesuffix('的话')}的话"
     elif is_question(sentence):
         return
     elif left_link in ("因为", "由于") or (not left_link and right_link in ("所以", "因此")):
         yield from _second_first(left, right, f"{comma}因为")
     elif left_link or right_link in ("但是", "但", "可是", "不过", "然而"):
-        yield from _second_first(left, right, f"{comma}尽管")
-    elif right_link == "而" and (second := clause_of(right)) and second.subject.strip() not in left:
-        yield from _second_first(
-            left,
-            right.replace("则", "", 1) if re.search("(?<![规原准法否])则", right) else right,
-            f"{comma}而",
-        )
-    elif (
-        right_link in ("因为", "尽管", "虽然", "以便") and can_lead(right, left) and clause_of(left)
-    ):
-        opening, link = {"因为": ("因为", "所以"), "以便": ("为了", "")}.get(
-            right_link, (right_link, "但")
-        )
+        yield from _second_first(left, right, comma + ("即使" if "即" in left_link else "尽管"))
+    elif right_link in _AS_OPENING and can_lead(right, left) and _has_subject(left):
+        opening, link = _AS_OPENING[right_link]
         yield f"{opening}{right}{comma}{link}{left}"
+
+
+def _has_subject(clause: str) -> bool:
+    return clause_of(clause) is not None or (len(clause) > 12 and not is_predicate(clause))
+
+
+def _right_one_first(left: str, right: str, comma: str) -> Iterator[str]:
+    """这不是折扣，而是退款 → 这是退款，而不是折扣."""
+    first = clause_of(left)
+    if first and (denied := re.match("不是|并非|没有", first.predicate)) and can_lead(right, left):
+        verb = "" if denied[0] == "没有" else "是"
+        yield f"{first.subject}{verb}{right}{comma}而{first.predicate}"
 
 
 def _second_first(left: str, right: str, joint: str) -> Iterator[str]:
     first, second = clause_of(left), clause_of(right)
-    is_contrast = joint.endswith("而")
-    if second and can_lead(right, left):
-        if first or not is_contrast:
+    if _has_subject(right) and can_lead(right, left):
+        if _has_subject(left) or joint.endswith("尽管"):
             yield right + joint + left
-    elif first and second and _is_same_person(first, second):
+    elif first and second and is_same_subject(first, second):
         if can_lead(second.predicate, right):
             yield join(first.subject, second.predicate) + joint + second.subject + first.predicate
-    elif first and is_predicate(right) and not is_contrast:
-        has_own_topic = re.match("有|没有|在|由于|对|从", right)
-        if can_lead(right, left) and not has_own_topic:
+    elif _IMPERSONAL.match(right) and can_lead(right, left):
+        yield right + joint + left
+    elif first and is_predicate(right):
+        has_own_topic = (
+            re.match("有|没有|在|由于|对|从|自|可以|立[即刻]|.+有助于", right) or "出生" in left
+        )
+        if can_lead(right, left) and not has_own_topic and not LEANING.match(first.predicate):
             yield join(first.subject, right) + joint + first.predicate
-
-
-def _is_same_person(first: Clause, second: Clause) -> bool:
-    """Tell whether the second clause's 他 or 她 has only the first one's subject to stand for."""
-    is_person, has_rival = (any(w.tag.startswith("nr") for w in words_of(part)) for part in first)
-    is_alone = not has_rival and not THIRD_PERSON.search("".join(first))
-    return second.subject in ("他", "她") and is_person and is_alone and "的" not in first.subject
 
 
 def move_link(sentence: str) -> Iterator[str]:
@@ -98,7 +115,7 @@ def move_link(sentence: str) -> Iterator[str]:
     if link:
         second = unlink("所以|因此|但是|但|那么|则", parts[1])[1]
         is_shared = second.startswith(subject) or THIRD_PERSON.match(second)
-        is_free = link in ("虽然", "尽管") or (link == "如果" and not subject.isascii())
+        is_free = link in ("虽然", "尽管", "如果") and len(subject) < 16
         if is_free or (is_shared and "的" not in second[:3]):
             yield comma.join([subject + link + clause.predicate, *parts[1:]])
     elif len(parts) == 2 and parts[1].startswith("因为") and not is_question(sentence):
@@ -110,7 +127,7 @@ def move_link(sentence: str) -> Iterator[str]:
 def link_first(sentence: str) -> Iterator[str]:
     """下雨了，所以比赛取消 → 由于下雨了，比赛取消. No pronoun passes its noun."""
     parts = clauses_of(sentence)
-    if len(parts) != 2 or is_question(sentence) or LINKS.search(parts[0]):
+    if len(parts) != 2 or is_question(sentence) or _CLAUSE_LINKS.search(parts[0]):
         return
     link, right = unlink("所以|因此|但是|但|不过(?!是)|然而", parts[1])
     comma = comma_of(sentence)

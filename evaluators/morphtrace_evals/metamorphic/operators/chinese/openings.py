@@ -4,31 +4,51 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
+    ABOUT_A_PART,
     DATE,
-    NAME,
+    NEGATED,
     REPORTS,
     THIRD_PERSON,
     clause_of,
     clauses_of,
     comma_of,
     is_predicate,
+    is_same_subject,
+    leans,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME
 from morphtrace_evals.text.questions import is_question
 
 _LINK = re.compile(
     r"但是|但|不过|可是|因此|所以|从而|并且|并(?![不没未非])|而且|同时"
     r"|随后|然后|之后|也|还(?![是有没未])|"
 )
-_BACKGROUND = re.compile(r"(?:出生|生|成立|创立|建立|始建|建|毕业)[于在]|位于|坐落|来自|由(?!于)")
+_BACKGROUND = re.compile(
+    r"(?:[出诞]生|生|成立|创立|建立|始建|建|毕业|发行|出版|发布|[起来]源|原产)[于在]|位于"
+    r"|坐落|地处|来自|由(?!于)"
+    r"|在.+(?:出生|长大)$|曾(?:任|担任|效力)"
+)
+_EVENT = re.compile(
+    rf"了|{DATE}|击败|战胜|赢得|获得|离开|加入|搬|移居|返回|回到|前往|抵达|毕业|退役|成为"
+    rf"|被(?:任命|选|捕|俘)|当选"
+)
 # A finished move or change of state: what the sentence says next came after it.
 _STEP = re.compile(
     rf"(?:[于在] ?{DATE} ?)?(?:从[^的]{{2,8}})?"
     r"(?:离开|搬[到至]|移[居民]|前往|来到|回到|返回|抵达|加入|进入|逃往|迁[往至])"
 )
 # These open a clause that need not be about the subject.
-_OWN_TOPIC = re.compile("有|没有(?!被)|由于|因为|对于|可能是|.+有助于|[^是]{3,}的[^是]{1,6}是")
-_NEGATED = re.compile("[不没未无非]")
+_OWN_TOPIC = re.compile(
+    "有(?![着\\d 两三四五])|没有(?!被)|由于|因为|对于|特别|尤其|可能是|.+有助于"
+    "|[^是]{3,}的[^是]{1,6}是"
+)
+# No clause, though a comma follows: it says how, why or when the second one holds.
+_CIRCUMSTANCE = re.compile(
+    "通过[^了并]+|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
+    "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同])时|期间)"
+)
+_OWNED = re.compile("(?:其(?![中他它实余次])|它的|(?=总部|风格|面积|人口|特点|成员|内容))(.{4,})")
 _CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了|但|意思")
 
 
@@ -49,6 +69,11 @@ def predicate_first(sentence: str) -> Iterator[str]:
     if after.startswith("旨在") and not link and re.search("(?:举行|成立|设立|创建|推出)$", before):
         yield f"为了{after[2:]}{comma_of(sentence)}{parts[0]}"
         return
+    if _CIRCUMSTANCE.fullmatch(before) and not link:
+        rest = re.sub("^[他她它]们?(?![的们])", "", after)
+        if is_predicate(rest) and (rest == after or not THIRD_PERSON.search(before)):
+            yield f"{before}{comma_of(sentence)}{subject}{rest}"
+        return
     if (
         re.match("以(?![及前后来])", after)
         and not link
@@ -56,17 +81,25 @@ def predicate_first(sentence: str) -> Iterator[str]:
         and "而" not in after
     ):
         if (
-            words_of(after[1:])[0].tag == "v"
+            words_of(after[1:])[0].tag in ("v", "vn")
             and not THIRD_PERSON.search(after)
-            and not _NEGATED.search(before)
+            and not NEGATED.search(before)
             and before[0] != "是"
         ):
             yield f"为了{after[1:]}{comma_of(sentence)}{parts[0]}"
         return
-    # A pronoun that repeats the subject may go.
-    if after.startswith(subject) and after[len(subject) : len(subject) + 1] not in "的们":
-        after = after[len(subject) :]
-    has_no_subject = is_predicate(re.sub(rf"^(?:{DATE} ?|.{{1,4}}岁时|现在|后来)", "", after))
+    # What only repeats the subject may go.
+    if (own := clause_of(after)) and is_same_subject(first, own):
+        more = (_LINK.match(own.predicate) or [""])[0]
+        link, after = link or more, own.predicate[len(more) :].strip()
+    if not after:
+        return
+    if not link and _is_role(subject, before) and (owned := _OWNED.fullmatch(after)):
+        yield f"作为{before[1:].strip()}{comma_of(sentence)}{subject}的{owned[1]}"
+        return
+    if before[0] == "是":
+        after = re.sub("^(?:其中|里面)(?=包含|收录)", "", after)
+    has_no_subject = is_predicate(after)
     if (
         not has_no_subject
         or _OWN_TOPIC.match(after)
@@ -87,13 +120,15 @@ def _are_in_order(first: str, second: str) -> bool:
 def _is_role(subject: str, predicate: str) -> bool:
     """Tell "is a town" from "is Ann", "is built of wood" and "means that…"."""
     last = words_of(predicate)[-1]
-    is_noun = last.tag[0] in "nmrlj" or last.tag == "vn" or last.text in "带站部"
-    is_name = re.search(f"·{NAME}$", predicate) or subject.endswith(
-        ("意思", "原因", "目的", "目标")
+    is_noun = (
+        last.tag[0] in "nmrljqxk"
+        or last.tag in ("vn", "zg")
+        or re.match("是一.+的.{1,4}$", predicate)
     )
+    is_name = re.search(f"·{NAME}$|^是 ?{NAME}$", predicate) or ABOUT_A_PART.search(subject)
     return (
         bool(re.match("是(?!因|为|由|在|从|以|根据|通过|指)", predicate))
-        and is_noun
+        and bool(is_noun)
         and not is_name
     )
 
@@ -111,38 +146,39 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         return f"虽然{before}{comma}但{subject}{after}"
     if link in ("因此", "所以"):
         return f"因为{before}{comma}{link}{subject}{after}"
-    if _NEGATED.search(before):
+    if NEGATED.search(before):
         return None
-    if link == "从而":
-        is_deed = not re.match("[是有被由将已曾]|.*(?:成为|通过)", before) and "了" not in before
-        return f"通过{before}{comma}{subject}{after}" if is_deed else None
+    if link == "从而" or (not link and after.startswith("赢得")):
+        is_means = not re.match(
+            "[是有被由将已曾于]|.*(?:成为|通过|[为除]了|了解|[得受遭]到)", before
+        )
+        return f"通过{before.replace('了', '')}{comma}{subject}{after}" if is_means else None
     kept_link = "" if link.startswith(("并", "而")) else link
     if (
         _BACKGROUND.match(before)
-        and not re.search("[的它该这其]|^..$", subject)
+        and not re.search("[的它这其]|^[^该].$", subject)
         and "并" not in before
+        and before.count("的") < 2
+        and not ("生" in before and re.match("位于|[靠邻]近", after))
         and len(before) < 30
     ):
         return f"{before}的{subject}{kept_link}{after}"
-    if _is_role(subject, before) and not after.startswith("是"):
+    is_place = re.match("(?:现在?)?位于|靠近|名为|包括", after)
+    if _is_role(subject, before) and not is_place and (after[0] != "是" or (link and leans(after))):
         return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
-    is_dated = all(re.match(rf"(?:最终)?[于在] ?{DATE}", part) for part in (before, after))
-    if is_dated and before[0] in "于在" and _are_in_order(before, after):
+    is_dated = [re.match(rf"(?:最终)?[于在] ?{DATE}", part) for part in (before, after)]
+    if all(is_dated) and before[0] in "于在" and _are_in_order(before, after):
         opener = "于" if "在" in before[1:] else "在"
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"
-    if _STEP.match(before) and link not in ("也", "还", "同时") and not re.match("是|以|曾", after):
-        return f"{before}之后{comma}{subject}{after}"
-    if link in ("随后", "然后", "之后") and not re.match("[是有曾已最]|后来|随后", before):
-        return f"{before}之后{comma}{subject}{after}"
-    is_plain = (
-        not _NEGATED.search(after)
-        and not re.match("[是将已曾最被由]", before)
-        and after[0] not in "也还又是最"
+    # Two events that 并 joins are told in their order.
+    is_next = link == "并" and _EVENT.search(before) and _EVENT.search(after)
+    is_later = (is_next and not re.search("一直|继续|同时", before + after)) or re.match(
+        "后来|最终", after
     )
-    # 除了…还 lists facts side by side, so it does not suit events that follow each other.
-    is_plain &= not re.search(r"出生|了|可以|能|击败|\d ?[年月]", before) and not re.search(
-        "去世|逝世|死", after
-    )
-    if link in ("并", "并且", "而且", "同时", "也", "还") and is_plain:
-        return f"除了{before}{comma}{subject}还{after}"
+    is_deed = not re.match("[是有曾已最]|以(?!.+了)|后来|随后|包含|.*(?:出生|[并而])", before)
+    is_step = _STEP.match(before) or (is_later and is_deed and not all(is_dated))
+    if is_step and link not in ("也", "还", "同时") and not re.match("是|以(?!.+了)|曾", after):
+        return f"{before}之后{comma}{subject}{after.removeprefix('后来')}"
+    if link in ("随后", "然后", "之后") and is_deed:
+        return f"{before}之后{comma}{subject}{after}"
     return None

@@ -8,25 +8,37 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     NAME,
     clause_of,
     comma_of,
+    embeds,
     is_plural,
     is_scoped,
+    is_simple,
     is_single,
     lowered,
     opened_like,
     own_clauses,
     persons_in,
     split_opening,
+    words_of,
 )
-from morphtrace_evals.metamorphic.operators.english.dates import tells_one_event
-from morphtrace_evals.metamorphic.operators.english.lexicon import AUXILIARIES, SUBJECTS
+from morphtrace_evals.metamorphic.operators.english.dates import has_one_verb
+from morphtrace_evals.metamorphic.operators.english.lexicon import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    SUBJECTS,
+)
+from morphtrace_evals.metamorphic.operators.marks import is_balanced
 
-_SEQUENCE = "later|subsequently|eventually|finally|ultimately|therefore|thus|consequently"
+_SEQUENCE = (
+    "later|subsequently|eventually|finally|ultimately|therefore|thus|consequently|soon"
+    "|nevertheless|instead"
+)
 _SETTING = (
     "originally|initially|currently|now|previously|recently|usually|typically|generally|normally"
-    "|sometimes|traditionally|historically"
+    "|formerly|occasionally|sometimes|traditionally|historically"
 )
 _AFTER_SUBJECT = re.compile(
-    rf"((?:is|are|was|were|has|have|had|would|will) )?({_SEQUENCE}|{_SETTING}) (?!than|on |in )(.+)"
+    rf"((?:is|are|was|were|has|have|had|would|will) )?({_SEQUENCE}|{_SETTING}|then) (?!than"
+    rf"|on |in |of |after)(.+)"
 )
 _BEFORE_SUBJECT = re.compile(rf"({_SEQUENCE}|{_SETTING}|then)(?: ?,)? (.+)", re.IGNORECASE)
 _VERB = r"\b(\w{2,}ed|born|built|held|made|sold|written|won|met|began)"
@@ -36,12 +48,35 @@ _BEGINNING = "born|died|founded|established|formed|built|released|held|opened|pu
 _DATE_FIRST = re.compile(rf"{_VERB} ({DATE})(?: ?,)? ({_PARTY}){_END}")
 _DATE_LAST = re.compile(rf"(\b\w+(?= by)|{_BEGINNING}) ({_PARTY})(?: ?,)? ({DATE}){_END}")
 _DESCRIPTION = r"(?:(?:also|formerly|originally) )?(?:born|known|located|founded|built|released) "
-_ASIDE = re.compile(
-    rf"{_DESCRIPTION}|according to|despite|(?:un)?like |(?:after|before|following|along with) ",
-    re.IGNORECASE,
+# These say how a clause stands to the last one, and so fit even behind a pronoun's verb.
+_LINKING = re.compile(
+    r"however|meanwhile|nevertheless|moreover|furthermore|for (?:example|instance)"
+    r"|[ib][ny] contrast"
+    r"|in (?:fact|addition|practice|principle|general|turn|particular|short)|as a result"
+    r"|at (?:the|that) time"
+    r"|on the other hand|of course|by then|unfortunately|according to .+"
+)
+_SETS_THE_SCENE = re.compile(
+    r"despite|(?:un)?like |along with|because of|due to|owing to|instead of|as part of"
+    r"|by \w+ing|with the"
+    r"|(?P<when>(?:after|before|following|during|since|until|between|from|throughout|by \d"
+    r"|at the age"
+    r"|when|while|as of) |(?:in|on) .*\d)|(?P<clause>(?:although|though|because|if|unless) )"
+)
+_ADJUNCT = re.compile(
+    r"(?: ?,)? ((?:because of|due to|owing to|as a result of|despite|according to|in order to"
+    r"|(?P<when>during|following(?= the| an? | his| her| its| their)|throughout (?=his|her"
+    r"|its|their)"
+    r"|after(?= the| an? | his| her| its| their| \d)|since(?= the| its| \d)|until(?= the| his"
+    r"| her| its| \d))"
+    r") ?[^,]+)$"
+)
+_SPAN = re.compile(
+    r"\b(?:days?|weeks?|months?|years?|decades?|hours?|minutes|period|time|first|largest"
+    r"|second|\d+|\w+est \w+)$| (?:from|the \w+est) |^(?:\S+ )+(?:is|are) "
 )
 _IDENTITY = re.compile(
-    r"((?i:the|his|her|its|their) [^,]+?) (is|was) ([A-Z]\w+(?: [A-ZÀ-Þ][\w.]*)+)"
+    r"((?i:the|his|her|its|their) [^,]+?) (is|was) ([A-Z]\w+\.?(?: [A-ZÀ-Þ][\w.]*)+)"
 )
 _PERSON = re.compile(
     r"^\w+ (?:\w+ ){0,2}(?:owner|wife|husband|father|mother|son|daughter|brother|sister|leader"
@@ -57,6 +92,10 @@ def move_adverb(sentence: str) -> Iterator[str]:
         return
     for start, end in own_clauses(sentence):
         part = sentence[start:end]
+        if re.search(r"\b(?:when|if|until|after|unless) $", sentence[:start].lower()):
+            continue
+        if start and part.startswith("then ") and "and" not in sentence[start - 5 : start]:
+            continue
         for new in (
             *_adverb_first(part, " " if start else comma_of(sentence)),
             *_subject_first(part),
@@ -69,11 +108,11 @@ def _adverb_first(part: str, comma: str) -> Iterator[str]:
     if not clause or not (found := _AFTER_SUBJECT.fullmatch(clause.predicate)):
         return
     auxiliary, adverb, rest = found.groups("")
-    if " what " in part or " how " in part:
+    if " what " in part or " how " in part or (adverb == "then" and auxiliary in ("is ", "are ")):
         return
     # In front, "originally" or "usually" would also cover a second verb.
-    if (adverb in _SEQUENCE or is_single(part)) and not is_scoped(part):
-        pause = " " if adverb == "now" else comma
+    if (adverb in _SEQUENCE or adverb == "then" or is_single(part)) and not is_scoped(part):
+        pause = " " if adverb in ("now", "then") else comma
         yield f"{adverb}{pause}{lowered(clause.subject)} {auxiliary}{rest}"
 
 
@@ -107,26 +146,91 @@ def swap_phrases(sentence: str) -> Iterator[str]:
                 yield sentence[: found.start()] + swapped + sentence[found.end() :]
 
 
-def move_aside(sentence: str) -> Iterator[str]:
-    """Born in Rome, Ann studied law ↔ Ann, born in Rome, studied law."""
-    opening, main = split_opening(sentence)
-    clause, comma = clause_of(main), comma_of(sentence)
-    if not clause or clause.subject.lower() in (*SUBJECTS, "there", "this", "that"):
+def subject_first(sentence: str) -> Iterator[str]:
+    """Despite the rain, the shop opened → The shop, despite the rain, opened."""
+    spans = own_clauses(sentence)
+    if spans[0][0] and len(spans) > 1:
+        opening, main = sentence[: spans[1][0]], sentence[spans[1][0] :]
+        yield from (
+            opened_like(sentence, new) for new in _with_aside(opening, main, len(spans) > 2)
+        )
+        spans = ()
+    for start, end in spans:
+        opening, main = split_opening(sentence[start:end])
+        is_followed = re.match(r" ?, (?:and|so) ", sentence[end:]) is not None
+        for new in _with_aside(opening, main, is_followed) if opening else ():
+            yield opened_like(sentence, sentence[:start] + new + sentence[end:])
+
+
+def _with_aside(opening: str, main: str, is_followed: bool) -> Iterator[str]:
+    """`is_followed` says that another clause comes after, which the opening may cover too."""
+    clause, comma = clause_of(main), comma_of(opening + main)
+    aside = opening[0].lower() + opening[1:].rstrip(" ,")
+    if not clause or "," in clause.subject or len(words_of(clause.subject)) > 7:
         return
-    subject, *asides = re.split(" ?,(?: |$)", clause.subject)
-    if is_scoped(subject) or len(subject) > 40:
+    # "The decision was made to…" is one phrase.
+    if re.match(r"(?:was|is) \w+ to ", clause.predicate):
         return
-    is_light = len(opening) < 60 and not clause_of(opening.partition(" ")[2])
-    is_known = not persons_in(subject) and not subject.lower().startswith(("a ", "an "))
-    if re.match("after|before|following", opening.lower()):
-        is_known = re.fullmatch(NAME, subject) is not None
-    if _ASIDE.match(opening) and is_light and is_known and not asides:
-        aside = opening[0].lower() + opening[1:].rstrip(" ,")
-        # Behind "the king of Spain", a description would be of Spain.
-        if " of " not in subject or not re.match(_DESCRIPTION, aside):
-            yield opened_like(sentence, comma.join((subject, aside, clause.predicate)))
-    elif not opening and asides and re.match(_DESCRIPTION, asides[0]) and " of " not in subject:
-        yield opened_like(sentence, f"{asides[0]}{comma}{lowered(subject)} {clause.predicate}")
+    subject, (verb, _, rest) = clause.subject, clause.predicate.partition(" ")
+    is_linking = _LINKING.fullmatch(aside)
+    if subject.lower() in (*SUBJECTS, "there", "this", "that", "these", "one"):
+        if is_linking and verb in AUXILIARIES and rest and not rest.startswith("not"):
+            yield comma.join((f"{subject} {verb}", aside, rest))
+        return
+    if is_scoped(subject) or persons_in(subject) or len(words_of(aside)) > 12:
+        return
+    scene = _SETS_THE_SCENE.match(aside)
+    if scene and (scene["when"] or scene["clause"]):
+        # Behind "a war", a date would be the war's, and "they" would be the subject.
+        is_doer = re.fullmatch(NAME, subject) or (
+            subject.startswith("the ") and " of " not in subject
+        )
+        is_pointing = not SUBJECTS.isdisjoint(words_of(aside))
+        if is_followed or is_pointing or not (is_doer or scene["clause"]):
+            return
+        if subject.startswith(("this ", "these ", "that ", "such ")) or re.search(", [a-z]", aside):
+            return
+        # A bare date reads well only behind a name, and with no commas.
+        if re.fullmatch(rf"{DATE}|(?:since|by|until) \d+", aside) and "," not in aside:
+            if re.fullmatch(NAME, subject) and verb not in AUXILIARIES:
+                yield f"{subject} {aside} {clause.predicate}"
+            return
+    # Behind "the king of Spain", a description would be of Spain.
+    is_description = re.match(_DESCRIPTION, aside) and " of " not in subject
+    if is_linking or ((scene or is_description) and not subject.startswith(("a ", "an "))):
+        yield comma.join((subject, aside, clause.predicate))
+
+
+def description_first(sentence: str) -> Iterator[str]:
+    """Ann, born in Rome, studied law → Born in Rome, Ann studied law."""
+    if (clause := clause_of(sentence)) and ", " in clause.subject:
+        subject, aside, *_ = re.split(" ?,(?: |$)", clause.subject)
+        if re.match(_DESCRIPTION, aside) and " of " not in subject and not is_scoped(subject):
+            moved = f"{aside}{comma_of(sentence)}{lowered(subject)} {clause.predicate}"
+            yield opened_like(sentence, moved)
+
+
+def adjunct_first(sentence: str) -> Iterator[str]:
+    """The shop closed because of the rain → Because of the rain, the shop closed."""
+    for start, end in own_clauses(sentence):
+        found = _ADJUNCT.search(sentence, start, end)
+        joint, after = sentence[:start].lower(), sentence[end:]
+        if not found or re.search(r"\b(?:when|if|until|after|unless|where) $", joint):
+            continue
+        main, adjunct = sentence[start : found.start()], found[1]
+        clause = clause_of(main)
+        if not clause or not has_one_verb(clause.predicate) or re.match(" ?, (?:and|so) ", after):
+            continue
+        is_bound = words_of(main)[-1] in (*FUNCTION_WORDS, *AUXILIARIES) or main.endswith("ly")
+        is_whole = (
+            is_simple(adjunct) and is_balanced(adjunct) and not clause_of(adjunct.partition(" ")[2])
+        )
+        # In "the years after the war", a time belongs to its noun.
+        is_of_noun = found["when"] and _SPAN.search(main)
+        pointing = persons_in(adjunct) - persons_in(clause.subject)
+        if is_whole and not (is_bound or is_of_noun or is_scoped(main) or embeds(main) or pointing):
+            moved = f"{sentence[:start]}{adjunct}{comma_of(sentence)}{lowered(main)}{after}"
+            yield opened_like(sentence, moved)
 
 
 def occasion_first(sentence: str) -> Iterator[str]:
@@ -134,8 +238,9 @@ def occasion_first(sentence: str) -> Iterator[str]:
     if " when " not in sentence or not (found := _OCCASION.fullmatch(sentence)):
         return
     main, date, occasion = found.groups()
-    is_one_event = (clause := clause_of(main)) and tells_one_event(clause.predicate)
-    if is_one_event and not is_scoped(main) and not persons_in(occasion) - persons_in(main[:5]):
+    is_one_event = (clause := clause_of(main)) and has_one_verb(clause.predicate)
+    pointing = persons_in(re.sub(r"\b(?:its|their) ", "", occasion)) - persons_in(main[:5])
+    if is_one_event and not (is_scoped(main) or embeds(main) or pointing):
         yield opened_like(sentence, f"{date}{occasion}{comma_of(sentence)}{lowered(main)}")
 
 

@@ -4,25 +4,30 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
-    LEANING,
+    DATE,
     Clause,
-    as_participle,
+    can_lead,
     clause_of,
     comma_of,
     embeds,
     has_year,
+    is_direct_question,
+    is_negated,
     is_predicate,
     is_scoped,
     is_simple,
     is_single,
+    leans,
     lowered,
     opened_like,
     points_outside,
     runs_on,
     same_subject,
+    split_opening,
     stems_of,
     words_of,
 )
+from morphtrace_evals.metamorphic.operators.english.dates import tells_one_event
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     AUXILIARIES,
     BE,
@@ -30,26 +35,35 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     FUNCTION_WORDS,
     SUBJECTS,
 )
-from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
-from morphtrace_evals.text.words import word_set
+from morphtrace_evals.metamorphic.operators.english.openings import (
+    LASTING,
+    as_opening,
+    is_state,
+    starts_with_participle,
+)
+from morphtrace_evals.metamorphic.operators.marks import is_balanced
 
 _JOINT = re.compile(r"( ?,)? (and|but|so|yet) ")
-_STATES = word_set("""
-    is are am 's 'm 're has have lies contains consists includes covers belongs serves lives owns
-    holds runs works plays uses offers provides supports represents remains""")
+# With no "by", a second past form may be active: "was built in May and opened in June".
+_PASSIVE = re.compile(
+    r"\w+ (?:(?:in|on) [^,]+ )?by |(?:published|released|held|sold|made|used) (?:in|on|at|as"
+    r"|under) "
+)
 _COUNTED = re.compile(r"(?:an?|the|two|three|several|many|\d+) ")
-_TURNED = {"but": "even though", "yet": "even though", "so": "because"}
 
 
 def swap_coordinated(sentence: str) -> Iterator[str]:
     comma = comma_of(sentence)
     for joint in _JOINT.finditer(sentence):
         left, right = sentence[: joint.start()], sentence[joint.end() :]
+        opening, left = _date_to_end(*split_opening(left))
         first = clause_of(left)
         if first is None or not is_balanced(right):
             continue
         # "I need a card, but I am away" names an obstacle, and is odd the other way round.
         if joint[2] == "but" and first.verb in ("need", "want", "attempted"):
+            return
+        if is_direct_question(right):
             return
         second = clause_of(right)
         if is_predicate(right):
@@ -57,37 +71,54 @@ def swap_coordinated(sentence: str) -> Iterator[str]:
         elif second and same_subject(first, second) and second.predicate[0] != "'":
             rewritten = _shared_subject(first, joint, second.predicate, comma, said=second.subject)
         elif second:
-            rewritten = _own_subjects(first, joint, second, comma)
+            rewritten = _own_subjects(first, joint, second, comma, left)
         else:
             continue
         # After "she said that…", the second half may still be what she said.
-        if is_single(left) and (not embeds(left) or (joint[1] and joint[2] == "but")):
-            yield from (opened_like(sentence, new) for new in rewritten)
+        is_reported = embeds(left) and not (joint[1] and joint[2] == "but")
+        if is_single(left) and not is_reported and not runs_on(left):
+            # An opening phrase stays in front only where it is as true of either half.
+            is_shared = not has_year(opening) and opening.lower().startswith(("in ", "on "))
+            if not opening or (is_shared and joint[2] == "and" and second):
+                yield from (opened_like(sentence, opening + new) for new in rewritten)
         return
 
 
-def first_of_three(sentence: str) -> Iterator[str]:
-    """She was born in Rome, grew up in Bern and… → Born in Rome, she grew up in Bern and…"""
-    subject, born, rest = sentence.partition(" was born ")
-    clause = clause_of(sentence) if born else None
-    if clause and clause.subject == subject and "," not in subject:
-        for comma in re.finditer(" ?, ", rest):
-            birth, life = rest[: comma.start()], rest[comma.end() :]
-            if is_predicate(life):
-                is_active = not re.match(r"raised|educated|brought|bapti|\w+ by", life)
-                if is_active and " and " in life and is_simple(birth):
-                    yield opened_like(sentence, f"born {birth}{comma[0]}{lowered(subject)} {life}")
-                return
+def _date_to_end(opening: str, main: str) -> tuple[str, str]:
+    """Put an opening date behind its verb, so that the two move together."""
+    date, clause = opening[:1].lower() + opening[1:].rstrip(" ,"), clause_of(main)
+    is_plain = opening and re.fullmatch(DATE, date) and "," not in main
+    if (
+        is_plain
+        and clause
+        and clause.predicate.count(" ") > 1
+        and tells_one_event(clause.predicate)
+    ):
+        return "", f"{main} {date}"
+    return opening, main
 
 
-def _own_subjects(first: Clause, joint: re.Match[str], second: Clause, comma: str) -> Iterator[str]:
-    left, right = joint.string[: joint.start()], joint.string[joint.end() :]
-    if not is_single(right) or _leans(right.removeprefix("there ")) or points_outside(right, first):
+def _turned(joint: re.Match[str]) -> str:
+    """The word that joins the halves the other way round. A complaint keeps its force."""
+    if joint[2] == "so":
+        return "because"
+    return "even though" if _is_personal(joint.string) else "although"
+
+
+def _is_personal(part: str) -> bool:
+    return not {"i", "my", "me", "we", "our"}.isdisjoint(stems_of(part))
+
+
+def _own_subjects(
+    first: Clause, joint: re.Match[str], second: Clause, comma: str, left: str
+) -> Iterator[str]:
+    right = joint.string[joint.end() :]
+    if not is_single(right) or not can_lead(right, left):
         return
-    if joint[2] in _TURNED:
+    if joint[2] != "and":
         # Without a comma, "so" may mean "in order that".
         if joint[2] != "so" or (joint[1] and {"can", "could"}.isdisjoint(words_of(right))):
-            yield f"{right}{comma}{_TURNED[joint[2]]} {lowered(left)}"
+            yield f"{right}{comma}{_turned(joint)} {lowered(left)}"
     elif _is_timeless(first, second) and (joint[1] or second.verb not in ("are", "were")):
         yield right + joint[0] + lowered(left)
 
@@ -100,34 +131,46 @@ def _shared_subject(
     if predicate[0] == "'" or subject.lower() == "there" or len(words_of(predicate)) < 3:
         return
     last = words_of(predicate)[-1]
-    if last in FUNCTION_WORDS or last in BY_PARTICIPLE or is_scoped(subject):
-        return
-    if runs_on(predicate):
+    # "designed and built it" has one object.
+    is_cut_short = last in FUNCTION_WORDS or (last in BY_PARTICIPLE and not joint[1])
+    if is_cut_short or is_scoped(subject) or runs_on(predicate):
         return
     if not said and not _is_of_the_subject(predicate, joint, right):
         return
     auxiliary, _, after = predicate.partition(" ")
-    borrows_auxiliary = not said and auxiliary in AUXILIARIES and _starts_with_participle(right)
+    borrows_auxiliary = not said and auxiliary in AUXILIARIES and starts_with_participle(right)
     is_main_verb = auxiliary == "did" or (auxiliary == "had" and _COUNTED.match(after))
     if borrows_auxiliary and not is_main_verb and not after.startswith("born"):
-        has_agents = joint[2] == "and" and auxiliary in BE and " by " in after and " by " in right
-        is_passive = _starts_with_participle(after) and not is_scoped(predicate)
-        if has_agents and is_passive and after.count(" by ") == 1 and _can_lead(right, first):
-            yield f"{subject} {auxiliary} {right}{joint[0]}{after}"
+        if joint[2] == "and" and auxiliary in BE and starts_with_participle(after):
+            yield from _two_passives(first, joint, right, comma)
         return
     pronoun = said or (lowered(subject) if subject.lower() in SUBJECTS else None)
-    if joint[2] in _TURNED and pronoun and _can_lead(right, first):
+    if joint[2] != "and" and pronoun and _can_lead(right, first):
         if joint[2] != "so" or joint[1]:
-            yield f"{subject} {right}{comma}{_TURNED[joint[2]]} {pronoun} {predicate}"
+            yield f"{subject} {right}{comma}{_turned(joint)} {pronoun} {predicate}"
         return
     is_timeless = joint[2] == "and" and _is_timeless(first, Clause("", right))
     is_in_order = {"later", "then"} & stems_of(predicate)
-    if is_timeless and not is_in_order and _can_lead(right, first) and not is_scoped(predicate):
+    if is_timeless and not is_in_order and _can_lead(right, first) and not is_negated(predicate):
         yield f"{subject} {right}{joint[0]}{predicate}"
     elif joint[2] != "so" and not right.startswith(("raised", "educated", "brought", "bapti")):
-        opening = _as_opening(first, right, concedes=joint[2] != "and")
+        opening = as_opening(first, right, concedes=joint[2] != "and")
         if opening:
             yield f"{opening}{comma}{lowered(subject)} {right}"
+
+
+def _two_passives(first: Clause, joint: re.Match[str], right: str, comma: str) -> Iterator[str]:
+    """It was written by Ann and sung by Bob: the second verb borrows "was"."""
+    auxiliary, _, after = first.predicate.partition(" ")
+    has_agents = after.count(" by ") == 1 and " by " in right
+    if (
+        has_agents
+        and not (is_negated(after) or has_year(after + right))
+        and _can_lead(right, first)
+    ):
+        yield f"{first.subject} {auxiliary} {right}{joint[0]}{after}"
+    elif _PASSIVE.match(right) and (opening := as_opening(first, right, concedes=False)):
+        yield f"{opening}{comma}{lowered(first.subject)} {auxiliary} {right}"
 
 
 def _is_of_the_subject(predicate: str, joint: re.Match[str], right: str) -> bool:
@@ -138,66 +181,35 @@ def _is_of_the_subject(predicate: str, joint: re.Match[str], right: str) -> bool
     if following == "by" and not predicate.startswith(tuple(BE)):
         return False
     may_be_adjective = (
-        _starts_with_participle(verb) and following.islower() and " born " not in predicate
+        starts_with_participle(verb) and following.islower() and " born " not in predicate
     )
     return bool(joint[1]) or not may_be_adjective or following in FUNCTION_WORDS
 
 
-def _as_opening(first: Clause, right: str, *, concedes: bool) -> str | None:
-    """Word the first half so that it can stand before the subject: Born in Rome, she…"""
-    verb, _, after = first.predicate.partition(" ")
-    if is_scoped(first.predicate) or first.subject.lower() in ("i", "we", "you", "this", "that"):
-        return None
-    if (
-        verb == "died"
-        or {"while", "because", "although", "if"} & stems_of(after)
-        or first.subject[-1] == ","
-    ):
-        return None
-    if verb in BE:
-        after = after.removeprefix("then ")
-        if _starts_with_participle(after):
-            return f"although {after}" if concedes else after
-        is_description = after.startswith(("a ", "an ", "the ")) and verb in ("is", "was")
-        if is_description and (verb == "is" or not right.startswith(("is ", "has "))):
-            return f"despite being {after}" if concedes else after
-        return None
-    if (
-        concedes
-        and verb in ("has", "have", "had")
-        and not _starts_with_participle(after)
-        and "been" not in after
-    ):
-        return f"despite having {after}"
-    done = as_participle(verb)
-    years = [re.findall(r"\b\d{4}\b", part) for part in (first.predicate, right)]
-    is_in_order = not all(years) or max(years[0]) < min(years[1])
-    is_in_order = is_in_order and not right.startswith(("was a", "was the", "were "))
-    if done is None or not is_in_order or {"previously", "earlier", "had"} & stems_of(right):
-        return None
-    return f"despite having {done} {after}" if concedes else f"having {done} {after}"
-
-
 def _can_lead(predicate: str, first: Clause) -> bool:
     own = re.sub(r"\b(?:his|her|its|their) (?=\w)", "", predicate)
-    return is_simple(predicate) and not _leans(predicate) and not points_outside(own, first)
-
-
-def _starts_with_participle(part: str) -> bool:
-    word = part.partition(" ")[0]
-    return word in BY_PARTICIPLE or word.endswith("ed") or word == "born"
-
-
-def _leans(part: str) -> bool:
-    return not LEANING.isdisjoint(stems_of(part))
+    return is_simple(predicate) and not leans(predicate) and not points_outside(own, first)
 
 
 def _is_timeless(first: Clause, second: Clause) -> bool:
     """Tell whether "and" only adds a fact, with no sense of "and then" or "and so"."""
-    if first.verb in _STATES and second.verb in _STATES:
-        return True
+    are_states = is_state(first) and is_state(second)
+    # Whoever tells their own story tells it in order.
+    if are_states or _is_personal(" ".join((*first, *second))):
+        return are_states
     predicates = (first.predicate, second.predicate)
-    if first.verb in BE and second.verb in BE:
-        is_event = any(_starts_with_participle(part.partition(" ")[2]) for part in predicates)
-        return not is_event or (bool(second.subject) and all(map(has_year, predicates)))
+    # Each has its date, which tells the order.
+    if second.subject and all(map(has_year, predicates)):
+        return True
+    # Behind a story, a short "the…" is something that the story brought in.
+    is_new = len(words_of(second.subject)) > 2 or second.subject[:1].isupper()
+    if is_new and (is_state(first) or is_state(second)):
+        return True
+    if not second.subject and first.verb in ("is", "are") and second.verb in ("was", "were"):
+        return True
+    if is_new and all(re.match(r"(?:was|were) \w+ by ", part) for part in predicates):
+        return True
+    if all(clause.verb in BE or clause.verb in LASTING for clause in (first, second)):
+        is_event = any(starts_with_participle(part.partition(" ")[2]) for part in predicates)
+        return not is_event
     return first.verb == second.verb and first.verb not in AUXILIARIES and bool(second.subject)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
-    LEANING,
     SUBORDINATORS,
+    Clause,
+    can_lead,
     clause_of,
     comma_of,
     embeds,
@@ -15,10 +16,8 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     is_single,
     lowered,
     opened_like,
-    persons_in,
     runs_on,
     split_opening,
-    stems_of,
     words_of,
 )
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
@@ -27,37 +26,48 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     QUESTION_WORDS,
     SUBJECTS,
 )
-from morphtrace_evals.metamorphic.operators.rewrites import is_balanced
+from morphtrace_evals.metamorphic.operators.marks import is_balanced
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_map
 
-_JOINT = re.compile(r"(?: ?,)? (but|yet|whereas) | ?, (so|therefore|while) ")
+_JOINT = re.compile(r"(?: ?,)? (but|yet|whereas|while) | ?, (so|therefore) ")
 _AS_OPENING = word_map("but:although yet:although so:because therefore:because")
-_OPENING = re.compile("(?:although|though|even though|whereas|because) ", re.IGNORECASE)
-_LINK = re.compile("(?:However|Thus|Moreover|Furthermore|In addition|For example) ?, ")
+_OPENING = re.compile(
+    "(?:although|though|even though|whereas|because|while(?= [^,]* not )) ", re.IGNORECASE
+)
 _RELATIVES = QUESTION_WORDS | SUBJECTS | {"that"}
 _COMMA = re.compile(" ?, ")
 # With these, "but" excuses, corrects or says what prevented something: it concedes nothing.
 _NO_CONCESSION = re.compile(
-    r"\b(?:sorry|apolog\w+|excuse|would|could have|not (?:only|just))\b|'d "
+    r"\b(?:sorry|apolog\w+|excuse|would|could have|not (?:only|just))\b|'d |^i (?:need|want) "
 )
 
 
 def swap_contrasted(sentence: str) -> Iterator[str]:
     """Ann sings, while Bob plays → Bob plays, while Ann sings."""
     joint = _only_joint(sentence)
-    if joint and joint[0].endswith((", while ", "whereas ")):
+    if joint and joint[0].endswith(("while ", "whereas ")):
         left, right = sentence[: joint.start()], sentence[joint.end() :]
-        stands_alone = LEANING.isdisjoint(stems_of(right)) and not persons_in(right)
-        if stands_alone and clause_of(left) and _is_statement(right):
+        first, second = clause_of(left), clause_of(split_opening(right)[1])
+        if not first or not second or second.subject.lower() in SUBJECTS:
+            return
+        if embeds(left) or not is_single(left):
+            return
+        if can_lead(right, left) and (
+            "," in joint[0] or "whereas" in joint[0] or _are_peers(first, second)
+        ):
             yield opened_like(sentence, right + joint[0] + lowered(left))
+
+
+def _are_peers(first: Clause, second: Clause) -> bool:
+    """With no comma, "while" contrasts only like things: "the old cards…, the new cards…"."""
+    return words_of(first.subject)[-1:] == words_of(second.subject)[-1:]
 
 
 def move_joint(sentence: str) -> Iterator[str]:
     """I paid, but it failed ↔ Although I paid, it failed. No pronoun passes its noun."""
-    link = found[0] if (found := _LINK.match(sentence)) else ""
-    rest = sentence[len(link) :]
-    yield from (link + new for rule in (_to_front, _to_middle) for new in rule(rest))
+    yield from _to_front(sentence)
+    yield from _to_middle(sentence)
 
 
 def _to_front(sentence: str) -> Iterator[str]:
@@ -69,7 +79,12 @@ def _to_front(sentence: str) -> Iterator[str]:
     clause = clause_of(first)
     if has_year(opening):
         opening, first = "", left
-    if not _is_statement(left) or _NO_CONCESSION.search(left.lower()):
+    if (
+        (word == "while" and "," not in joint[0])
+        or left.endswith(("-", "–"))
+        or not _is_statement(left)
+        or _NO_CONCESSION.search(left.lower())
+    ):
         return
     if clause and is_predicate(right) and clause.subject.lower() in ("he", "she", "it", "they"):
         if not _has_own_tense(right, clause.predicate) or not is_simple(left):

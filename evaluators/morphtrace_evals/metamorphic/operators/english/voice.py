@@ -5,21 +5,31 @@ from collections.abc import Iterator
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
+    DATE,
+    OPENER,
+    Clause,
     clause_of,
     has_year,
     is_noun_phrase,
     is_plural,
     is_scoped,
+    is_simple,
     lowered,
     opened_like,
     own_clauses,
     persons_in,
+    split_opening,
     words_of,
 )
+from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of, verb_of
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     BY_BASE,
     BY_PARTICIPLE,
     BY_PAST,
+    BY_THIRD_PERSON,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    MODALS,
     SUBJECTS,
     Verb,
     third_person,
@@ -30,23 +40,34 @@ from morphtrace_evals.text.protected import DATES
 from morphtrace_evals.text.words import word_map, word_set
 
 _AS_OBJECT = word_map("i:me we:us he:him she:her they:them it:it you:you")
-_OPENING = re.compile(r"(?:(?:In|On|During|After|Later|However)\b[^,]{0,40}(?:, \d{4} ?)?, )?")
-# Where the clause ends, or where only its date or its setting is left.
-_TAIL = re.compile(
-    r" (?:in|on) (?:\d\d? )?(?:[A-Z][a-z]+ )?(?:\d\d? ?, )?\d{4}$| (?:yesterday|today|again)$"
-    r"|(?: ?,)? (?:because|when|after|although|while|and|but|so) (?=(?:[Ii]|we|my|the|there)\b)"
-    r"|, (?=(?:what|how|can|could|why|please)\b)|$"
-)
-_JOINT = re.compile(r", (?:and|but|so|while|whereas) | (?:because|although|when|but) ")
 _PASSIVE = re.compile(
-    r"(was|were|is|are|(?:has|have|had) been) ((?:also|later|then|first|originally) )?(\w+)"
-    r"( (?:in|on) [\w ]*\d{4})? by (.+)"
+    r"(was|were|is|are|(?:has|have|had) been|(?:can|could|may|might|must|will|would|should) be) "
+    r"((?:(?:also|later|then|first|often|now|\w+ly) ){0,2})([a-z]+)"
+    r"((?: (?:in|on|at|to|from|into|as|for|during) (?:(?! by )[^,])+(?:, \d{4})?)?) by (.+)"
 )
+# What may stay behind when the noun phrase before it moves: it tells of the verb, not the noun.
+_ADJUNCT = re.compile(
+    rf"(?: ?,)? (?:{DATE}|yesterday|today|again)$|(?: ?,)? (?={DATE}(?: ?,| [a-z]))"
+    r"| (?=(?:during|after|before|following|between \d|from \d|until|as (?!well)|in order to) ?\b)"
+    r"|$"
+)
+_AFTER_NAME = re.compile(r" (?=(?:in|on|at|for|to|through|with|under|using) [^,]+$)")
+_ACTIVE = re.compile(r"(ha(?:s|ve|d) )?((?:later|then|first|often|now|\w+ly) )?([a-z]+) (.+)")
+_PASSIVE_FORMS = frozenset(
+    word
+    for forms in (BY_PAST, BY_PARTICIPLE, BY_THIRD_PERSON)
+    for word, verb in forms.items()
+    if verb.has_passive
+)
+_ASKS = re.compile(r", (?=(?:what|how|can|could|why|please)\b)")
 # After "by" these give a means, a measure, a deadline or a place, and not who did it.
 _NOT_AGENTS = DATES | word_set("""
     end time way hour day week month year deadline card cheque check transfer post mail email phone
     door window sea river factor margin vote majority name number percent amount method process""")
-_NO_AGENT = word_set("increase reduce raise improve pay place locate stop move order rule")
+_NO_AGENT = word_set("""
+    increase reduce raise improve pay place locate stop move order rule bear know mean survive give
+    multiply divide measure situate marry call name connect link reach go get do decrease
+    extend delay shorten travel characterize characterise define determine""")
 _NO_PASSIVE = word_set("""
     begin lose make take hold form follow cause increase reduce improve move return offer lead
     finish open close stop break change represent succeed share catch carry draw""")
@@ -64,60 +85,81 @@ _WISH = re.compile(
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewrites(text, (_statement, _last_clause, _own_clause, _wish, _question)), rng)
+    return text.pick(rewrites(text, (_each_clause, _wish, _question), OPENER), rng)
 
 
-def _statement(sentence: str, *, opens: bool = True) -> Iterator[str]:
-    if (
-        " by " not in sentence
-        and BY_PARTICIPLE.keys().isdisjoint(words_of(sentence))
-        and BY_PAST.keys().isdisjoint(words_of(sentence))
-    ):
+def _each_clause(sentence: str) -> Iterator[str]:
+    """Change any clause with a subject of its own, unless a later one points back at that."""
+    words = words_of(sentence)
+    if "by" not in words and _PASSIVE_FORMS.isdisjoint(words):
         return
-    opening = found[0] if (found := _OPENING.match(sentence)) else ""
-    clause = clause_of(sentence[len(opening) :])
-    if clause is None or not (tail := _TAIL.search(clause.predicate)):
-        return
-    predicate, rest = clause.predicate[: tail.start()], clause.predicate[tail.start() :]
-    if is_scoped(f"{clause.subject} {predicate}") or persons_in(predicate) or persons_in(rest):
-        return
-    # "and the…" may go on with the same noun phrase.
-    if " and " in tail[0] and clause_of(clause.predicate[tail.end() :]) is None:
-        return
-    if "," in clause.subject:
-        return
-    subject = lowered(clause.subject)
-    for new in (*_to_active(subject, predicate), *_to_passive(subject, predicate)):
-        yield opening + new + rest if opening or not opens else opened_like(sentence, new + rest)
+    for start, end in own_clauses(sentence):
+        end = ask.start() if (ask := _ASKS.search(sentence, start, end)) else end
+        opening, main = split_opening(sentence[start:end])
+        clause = clause_of(main)
+        if not clause or "," in clause.subject or persons_in(clause.predicate):
+            continue
+        if persons_in(sentence[end:]) - persons_in(clause.subject[:5]) or is_scoped(main):
+            continue
+        moved = Clause(lowered(clause.subject), clause.predicate)
+        for new in (*_to_active(moved), *_to_passive(moved)):
+            yield opened_like(sentence, sentence[:start] + opening + new + sentence[end:])
 
 
-def _last_clause(sentence: str) -> Iterator[str]:
-    """Change the clause after "but" or "because", and leave what comes before it."""
-    for joint in _JOINT.finditer(sentence):
-        before = sentence[: joint.end()]
-        yield from (before + new for new in _statement(sentence[joint.end() :], opens=False))
+def _split_object(part: str) -> tuple[str, str] | None:
+    """Part the noun phrase that opens `part` from what tells of the verb."""
+    cuts = [found.start() for pattern in (_AFTER_NAME, _ADJUNCT) if (found := pattern.search(part))]
+    for cut in sorted(cuts):
+        thing, rest = part[:cut], part[cut:]
+        is_name = thing.rpartition(" ")[2][:1].isupper()
+        if thing and _is_party(thing) and (is_name or _ADJUNCT.match(rest)):
+            is_one = is_simple(f"it{rest}") and not re.search(r", (?!\d)", rest[3:])
+            return (thing, rest) if is_one else None
+    return None
 
 
-def _own_clause(sentence: str) -> Iterator[str]:
-    """Change a clause that another follows, unless that one points back at its subject."""
-    for start, end in own_clauses(sentence)[:-1]:
-        if not persons_in(sentence[end:]):
-            for new in _statement(sentence[start:end], opens=not start):
-                yield sentence[:start] + new + sentence[end:]
+def _is_party(part: str) -> bool:
+    """Accept a short noun phrase, with a title before a name or one "of"."""
+    head, _, owner = part.partition(" of ")
+    if is_noun_phrase(part) or (owner and is_noun_phrase(head) and is_noun_phrase(owner)):
+        return True
+    words = part.replace(" 's ", " ").replace("'s ", " ").split(" ")
+    words = words[words[0].lower() in DETERMINERS :]
+    if not 0 < len(words) <= 6 or not all(word.replace("-", "").isalpha() for word in words):
+        return False
+    is_plain = all(
+        word[0].isupper()
+        or (
+            word not in FUNCTION_WORDS
+            and not word.endswith(("ing", "ed", "ly"))
+            and {"noun", "adj"} & lemmas_of(word).keys()
+        )
+        for word in words
+    )
+    return bool(is_plain) and (words[-1][0].isupper() or "noun" in lemmas_of(words[-1]))
 
 
-def _to_active(subject: str, predicate: str) -> Iterator[str]:
-    found = _PASSIVE.fullmatch(predicate)
-    verb = BY_PARTICIPLE.get(found[3]) if found else None
-    if not found or not verb or not verb.has_passive or verb.base in _NO_AGENT:
+def _to_active(clause: Clause) -> Iterator[str]:
+    if not (found := _PASSIVE.fullmatch(clause.predicate)):
         return
-    be, adverb, _, date, agent = found.groups("")
-    if not is_noun_phrase(agent) or not _NOT_AGENTS.isdisjoint(words_of(agent)) or has_year(agent):
+    be, adverb, done, middle, after = found.groups("")
+    verb = BY_PARTICIPLE.get(done) or verb_of(done)
+    if not verb or verb.participle != done or verb.base in _NO_AGENT:
         return
+    agent, rest = _split_object(after) or ("", "")
+    if not agent or not _NOT_AGENTS.isdisjoint(words_of(agent)) or has_year(agent):
+        return
+    is_named = agent.rpartition(" ")[2][0].isupper()
+    # A bare noun is a means: "by hand", "by accident".
+    is_doer = is_named or agent.partition(" ")[0] in DETERMINERS or is_plural(agent)
+    # In "was moved to a site owned by Ann", the "by" belongs to another verb.
+    has_verb = any(word.endswith("ed") or word in BY_PARTICIPLE for word in words_of(middle))
+    is_heavy = len(words_of(clause.subject)) > (6 if middle or rest else 12)
     # "Ann was also praised by Bob" adds a praiser; "Bob also praised Ann" would add to Bob's deeds.
-    if adverb != "also ":
-        done = _conjugate(verb, be, is_plural(agent))
-        yield f"{agent} {adverb}{done} {_AS_OBJECT.get(subject.lower(), subject)}{date}"
+    if is_doer and (is_named or not middle) and not (has_verb or is_heavy or "also" in adverb):
+        thing = _AS_OBJECT.get(clause.subject.lower(), clause.subject)
+        *helper, last = _conjugate(verb, be, is_plural(agent)).split(" ")
+        yield f"{' '.join([agent, *helper])} {adverb}{last} {thing}{middle}{rest}"
 
 
 def _conjugate(verb: Verb, be: str, plural: bool) -> str:
@@ -125,23 +167,39 @@ def _conjugate(verb: Verb, be: str, plural: bool) -> str:
         return verb.past
     if be in ("is", "are"):
         return verb.base if plural else third_person(verb.base)
+    if (modal := be.removesuffix(" be")) in MODALS:
+        return f"{modal} {verb.base}"
     have = "had" if be == "had been" else "have" if plural else "has"
     return f"{have} {verb.participle}"
 
 
-def _to_passive(subject: str, predicate: str) -> Iterator[str]:
-    word, _, thing = predicate.partition(" ")
-    is_perfect = word in ("has", "have")
-    if is_perfect:
-        word, _, thing = thing.partition(" ")
-    verb = (BY_PARTICIPLE if is_perfect else BY_PAST).get(word)
-    if not verb or not verb.has_passive or verb.base in _NO_PASSIVE or subject.lower() in SUBJECTS:
+def _to_passive(clause: Clause) -> Iterator[str]:
+    subject, predicate = clause
+    found = _ACTIVE.fullmatch(predicate)
+    if not found or subject.lower() in (*SUBJECTS, "this", "these", "there"):
         return
-    is_agent = subject.lower() in ("someone", "somebody") or is_noun_phrase(subject)
-    if is_agent and thing and is_noun_phrase(thing) and DATES.isdisjoint(words_of(thing)):
-        forms = ("has been", "have been") if is_perfect else ("was", "were")
-        agent = subject.lower() if subject.lower().startswith("some") else subject
-        yield f"{thing} {forms[is_plural(thing)]} {verb.participle} by {agent}"
+    helper, adverb, word, after = found.groups("")
+    verb = BY_PARTICIPLE.get(word) if helper else BY_PAST.get(word) or BY_THIRD_PERSON.get(word)
+    if not verb or not verb.has_passive or verb.base in _NO_PASSIVE:
+        return
+    thing, rest = _split_object(after) or ("", "")
+    is_somebody = subject.lower() in ("someone", "somebody")
+    # Behind a title, "on…" or "in…" may be the rest of it.
+    if re.match(r" (?!in \d|on \d)(?:in|on|at|for|to|with) ", rest) and thing[0].isupper():
+        return
+    if (
+        not thing
+        or not (is_somebody or _is_party(subject))
+        or not DATES.isdisjoint(words_of(thing))
+    ):
+        return
+    if helper:
+        forms = ("had", "had") if helper == "had " else ("has", "have")
+        be = f"{forms[is_plural(thing)]} {adverb}been "
+    else:
+        forms = ("was", "were") if word == verb.past else ("is", "are")
+        be = f"{forms[is_plural(thing)]} {adverb}"
+    yield f"{thing} {be}{verb.participle} by {subject.lower() if is_somebody else subject}{rest}"
 
 
 def _wish(sentence: str) -> Iterator[str]:
