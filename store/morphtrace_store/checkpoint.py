@@ -73,6 +73,7 @@ class Checkpoint:
         for name in kept - self._entries().keys():
             original = self._original(name)
             unfinished = original.with_name(f"{_UNFINISHED}restored")
+            original.parent.mkdir(parents=True, exist_ok=True)
             _link(self._links / name, unfinished)
             unfinished.replace(original)
         self._kept = self._entries()

@@ -101,14 +101,16 @@ class Embedded(ClickHouse):
         return self._engine.read(partial(super()._read, query))
 
     def _wait_for_deletion(self, table: str) -> None:
-        named, pause = {"table": table}, 0.002
+        named, pause = {"table": table}, 0.01
         while deletions := self.tuples(_DELETIONS, named):
             for failure, lacks_room in deletions:
                 if failure or lacks_room:
                     self.tuples("KILL MUTATION WHERE table = {table:String}", named)
                     cause = failure[:400] or "the disk has no room to rewrite the files"
                     raise UnavailableError(_UNFINISHED.format(cause))
-            time.sleep(pause := min(pause * 2, 0.5))
+            # The engine takes up a few parts, and then sleeps for a second unless it is woken.
+            self.tuples(f"SYSTEM START MERGES {table}", {})
+            time.sleep(pause := min(pause * 1.1, 0.5))
 
     def _wait_for_old_files(self) -> None:
         """Replaced files take space and may hold erased rows, and go only while the engine runs."""

@@ -7,10 +7,12 @@ again from the checkpoint, as it does after a crash.
 """
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -54,7 +56,7 @@ class Engine:
         self._checkpoint = Checkpoint(folder)
         self._turns = _Turns()
         self._running = False
-        self._paused_at: float | None = None  # when merging was
+        self._paused_at: float | None = None  # None while parts are merged
         self._closing = threading.Event()
         self._restart(self.starts, merging=True)
         self._watcher = threading.Thread(target=self._watch, name="checkpoint", daemon=True)
@@ -62,10 +64,14 @@ class Engine:
 
     def read(self, work: Callable[[], Result]) -> Result:
         """A cut file fails its checksum, so only a read that fails can have met one."""
-        return self._guarded(work, keep=False)
+        return self._guarded(work, keep=False, tries=2)
 
     def write(self, work: Callable[[], Result], size: int = 0) -> Result:
-        """Return once what `work` wrote is in the checkpoint. It must be safe to repeat."""
+        """Return once what `work` wrote is in the checkpoint.
+
+        It is not tried again: settling may have seen the rows that were undone, and would take
+        the same rows for done.
+        """
 
         def if_there_is_room() -> Result:
             if self._paused_at is not None:
@@ -74,7 +80,7 @@ class Engine:
                     trial.write(bytes(size + _SMALLEST_PART_BYTES))
             return work()
 
-        result = self._guarded(if_there_is_room, keep=True)
+        result = self._guarded(if_there_is_room, keep=True, tries=1)
         starts, paused_at = self.starts, self._paused_at
         if paused_at is not None and time.monotonic() > paused_at + _MERGE_PAUSE_SECONDS:
             self._restart(starts, merging=True)
@@ -83,7 +89,7 @@ class Engine:
     def keep(self) -> None:
         """Check what merges have written, and let go of the files that they replaced."""
         if self._checkpoint.is_behind():
-            self._guarded(lambda: None, keep=True)
+            self._guarded(lambda: None, keep=True, tries=2)
 
     def close(self) -> None:
         self._closing.set()
@@ -94,8 +100,8 @@ class Engine:
             with self._turns.alone():
                 self._stop()
 
-    def _guarded(self, work: Callable[[], Result], *, keep: bool) -> Result:
-        for _ in range(2):  # the refused write may have been another's, such as a merge's
+    def _guarded(self, work: Callable[[], Result], *, keep: bool, tries: int) -> Result:
+        for _ in range(tries):
             with self._turns.together():
                 starts, fault = self.starts, _REFUSAL
                 try:
@@ -161,12 +167,22 @@ class Engine:
         )
 
     def _connect_writer(self) -> Any:
-        import chdb
-
-        writer = chdb.connect(self._address())
+        writer = _chdb().connect(self._address())
         settings = SETTINGS | _WRITER_SETTINGS
         writer.query("SET " + ", ".join(f"{name} = {value}" for name, value in settings.items()))
         return writer
+
+
+def _chdb() -> Any:
+    """chDB loads pyarrow and NumPy if it can, for formats that the store never asks for."""
+    hide = "pyarrow" not in sys.modules and threading.active_count() == 1
+    if hide:
+        sys.modules["pyarrow"] = None  # type: ignore[assignment]
+    try:
+        return import_module("chdb")
+    finally:
+        if hide:
+            del sys.modules["pyarrow"]
 
 
 class _Turns:

@@ -170,9 +170,10 @@ def _config_json(kind: str, data_source: str, *values: Any) -> str:
 
 
 def _exposures(span: SpanData) -> str:
-    sources = [e.attributes for e in span.events if not _is_fault(e)] if span.events else ()
+    sources = [e.attributes for e in span.events if not _is_fault(e)] if span.events else []
+    sources.append(span.attributes)
     found = []
-    for source in (*sources, span.attributes):
+    for source in sources:
         if schema.EXPERIMENT in source and (arm := _arm(source)) is not None:
             found.append((source[schema.EXPERIMENT], arm, source.get(schema.ARM_WEIGHTS, "")))
     return orjson.dumps(found).decode() if found else ""

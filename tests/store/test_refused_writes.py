@@ -7,6 +7,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -74,9 +75,20 @@ def test_a_cut_merge_is_undone_and_merging_resumes(monkeypatch, caplog):
     assert "damaged" not in caplog.text
 
 
+def test_a_cut_merge_is_undone_in_a_store_that_nobody_uses(monkeypatch):
+    monkeypatch.setattr(engine, "_WATCH_SECONDS", 0.02)
+    with three_spans() as store:
+        with small_files_only():
+            store.database.tuples(MERGE, {})
+        deadline = time.monotonic() + 60
+        while list(home().glob("store/data/default/spans/*_1_3_*")):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        assert numbers(store) == [1, 2, 3]
+
+
 def test_a_cut_merge_is_undone_after_a_crash_though_its_sources_are_gone():
     script = """
-import os, time
 from tests.store.test_refused_writes import *
 engine._WATCH_SECONDS = 3600
 with three_spans() as store, small_files_only():
@@ -103,8 +115,9 @@ def test_a_cut_deletion_fails_keeps_the_other_spans_and_can_be_repeated():
 
 def test_a_cut_insert_or_definition_is_refused_and_leaves_nothing():
     with three_spans() as store, small_files_only():
-        with pytest.raises(UnavailableError, match="File too large"):
-            store.write([bulky(4), bulky(5)])
+        for cause in ("refused a write", "File too large"):
+            with pytest.raises(UnavailableError, match=cause):
+                store.write([bulky(4), bulky(5)])
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
         with pytest.raises(UnavailableError, match="refused a write"):
             store.database.execute(f"ALTER TABLE spans MODIFY COMMENT '{'long ' * 5000}'")

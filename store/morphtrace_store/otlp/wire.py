@@ -64,16 +64,16 @@ def plain_text_pair(encoded: bytes) -> tuple[str, str] | None:
 
     Nearly all attributes are, and a message object for each would take three times as long.
     """
-    if len(encoded) < 2 or encoded[0] != _FIRST_FIELD or encoded[1] >= 0x80:
+    size = len(encoded)
+    if size < 2 or encoded[0] != _FIRST_FIELD or (key_end := 2 + encoded[1]) >= 2 + 0x80:
         return None
-    key_end = 2 + encoded[1]
-    head = _text_head(len(encoded) - key_end)
-    if head is None or not encoded.startswith(head, key_end):
+    head = _text_head(size - key_end)
+    if head is None or encoded[key_end : (start := key_end + len(head))] != head:
         return None
-    return (
-        encoded[2:key_end].decode("utf-8", "replace"),
-        encoded[key_end + len(head) :].decode("utf-8", "replace"),
-    )
+    try:
+        return encoded[2:key_end].decode(), encoded[start:].decode()
+    except UnicodeDecodeError:
+        return None
 
 
 @lru_cache(maxsize=1 << 14)
