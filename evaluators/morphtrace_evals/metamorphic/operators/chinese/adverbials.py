@@ -62,7 +62,7 @@ _DATED = (
     "成立|出生|建立|创立|创建|创办|建成|建造|发行|出版|发布|发表|开始|结束|逝世|诞生|发生|举行"
     "|首播|首演|落成|竣工|完工|完成|录制|拍摄|创作|签署|开业|修建|形成|颁布|开通"
 )
-_NOT_IN_PLACE = r"[并是在于为和与了过着]|[之以][前后]|期间|\d ?[年月岁]"
+_NOT_IN_PLACE = r"[并是在于为和与了过着]|[之以][前后]|期间|\d ?[年月岁]|世纪|年代|时[期代]"
 _PLACE = rf"((?:(?!{_NOT_IN_PLACE}).){{2,30}}(?<![时后前中下上里间的式]))"
 # Each pair is one phrase before its verb and behind it. Both end the clause.
 _ROUND_THE_VERB = [
@@ -149,6 +149,11 @@ def subject_first(sentence: str) -> Iterator[str]:
     is_repeated = moved[0] in "在于" and main.predicate[0] in "在于"
     if is_repeated and re.match(
         "[在于][^是了]{1,12}(?:时期|期间|[时后]|\\d ?[年月])", main.predicate
+    ):
+        return
+    if (
+        all(token.part not in ("verb", "verbal") for token in tokens_of(main.predicate))
+        and is_repeated
     ):
         return
     if is_repeated and re.fullmatch(f"在 ?{DATE}", moved):

@@ -210,6 +210,8 @@ def swap_clauses(sentence: str) -> Iterator[str]:
     is_echo = _verb(first.predicate) == _verb(predicate)
     if (REPORTS.search(first.predicate) and not is_echo) or _takes_up(first.predicate, other):
         return
+    if other.strip() in parts[0] or re.match(DATE, other):
+        return
     owner, _, owned = subject.partition("的")
     is_bare = "的" not in other and len(other) < 8 and not _is_named(other)
     if owned and is_bare and not _takes_up(subject, other):
@@ -235,7 +237,9 @@ def _opens_with_noun(clause: str) -> bool:
 
 def _is_named(subject: str) -> bool:
     last = [token for token in tokens_of(f"的{subject}") if token.text[0] not in "（("][-1]
-    return last.tag in (NAME_TAG, "nr", "nrt", "ns", "nt") or last.text.isascii()
+    return last.tag in (NAME_TAG, "nr", "nrt", "ns", "nt") or bool(
+        re.fullmatch("[A-Za-z]+", last.text)
+    )
 
 
 def _are_alike(first: Clause, second: Clause, is_echo: bool) -> bool:

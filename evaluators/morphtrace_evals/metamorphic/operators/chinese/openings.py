@@ -156,7 +156,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     kept_link = "" if link.startswith(("并", "而")) else link
     if (
         _BACKGROUND.match(before)
-        and not re.search("[的它这其]|^[^该].$", subject)
+        and not re.search("[的它该这其]|^..$", subject)
         and "并" not in before
         and before.count("的") < 2
         and not ("生" in before and re.match("位于|[靠邻]近", after))

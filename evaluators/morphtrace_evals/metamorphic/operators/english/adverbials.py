@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     DATE,
     NAME,
+    SUBORDINATORS,
     clause_of,
     comma_of,
     embeds,
+    has_year,
     is_plural,
     is_scoped,
     is_simple,
@@ -52,7 +54,7 @@ _DESCRIPTION = r"(?:(?:also|formerly|originally) )?(?:born|known|located|founded
 _LINKING = re.compile(
     r"however|meanwhile|nevertheless|moreover|furthermore|for (?:example|instance)"
     r"|[ib][ny] contrast"
-    r"|in (?:fact|addition|practice|principle|general|turn|particular|short)|as a result"
+    r"|in (?:fact|addition|practice|principle|general|turn|short)|as a result"
     r"|at (?:the|that) time"
     r"|on the other hand|of course|by then|unfortunately|according to .+"
 )
@@ -158,6 +160,7 @@ def subject_first(sentence: str) -> Iterator[str]:
     for start, end in spans:
         opening, main = split_opening(sentence[start:end])
         is_followed = re.match(r" ?, (?:and|so) ", sentence[end:]) is not None
+        is_followed = is_followed or any(map(clause_of, main.split(" and ")[1:]))
         for new in _with_aside(opening, main, is_followed) if opening else ():
             yield opened_like(sentence, sentence[:start] + new + sentence[end:])
 
@@ -179,7 +182,11 @@ def _with_aside(opening: str, main: str, is_followed: bool) -> Iterator[str]:
         return
     if is_scoped(subject) or persons_in(subject) or len(words_of(aside)) > 12:
         return
-    scene = _SETS_THE_SCENE.match(aside)
+    # A whole clause between a subject and its verb is stilted, unless it is short and concedes.
+    is_clause = clause_of(aside.partition(" ")[2]) is not None and aside.split()[0] in SUBORDINATORS
+    if is_clause and not (aside.startswith(("although", "though")) and aside.count(" ") < 8):
+        return
+    scene = _SETS_THE_SCENE.match(aside) if aside.count(" ") > 1 or has_year(aside) else None
     if scene and (scene["when"] or scene["clause"]):
         # Behind "a war", a date would be the war's, and "they" would be the subject.
         is_doer = re.fullmatch(NAME, subject) or (
@@ -191,8 +198,8 @@ def _with_aside(opening: str, main: str, is_followed: bool) -> Iterator[str]:
         if subject.startswith(("this ", "these ", "that ", "such ")) or re.search(", [a-z]", aside):
             return
         # A bare date reads well only behind a name, and with no commas.
-        if re.fullmatch(rf"{DATE}|(?:since|by|until) \d+", aside) and "," not in aside:
-            if re.fullmatch(NAME, subject) and verb not in AUXILIARIES:
+        if re.fullmatch(rf"{DATE}|(?:since|by|until) \d+", aside):
+            if re.fullmatch(NAME, subject) and verb not in AUXILIARIES and aside[:3] == "in ":
                 yield f"{subject} {aside} {clause.predicate}"
             return
     # Behind "the king of Spain", a description would be of Spain.
@@ -225,6 +232,8 @@ def adjunct_first(sentence: str) -> Iterator[str]:
         is_whole = (
             is_simple(adjunct) and is_balanced(adjunct) and not clause_of(adjunct.partition(" ")[2])
         )
+        is_whole = is_whole and AUXILIARIES.isdisjoint(words_of(adjunct))
+        is_whole = is_whole and ", with " not in main
         # In "the years after the war", a time belongs to its noun.
         is_of_noun = found["when"] and _SPAN.search(main)
         pointing = persons_in(adjunct) - persons_in(clause.subject)

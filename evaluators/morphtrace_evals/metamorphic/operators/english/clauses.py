@@ -1,6 +1,7 @@
 """Just enough English grammar to find a clause and its subject. Unsure means None or False."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     is_common,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
+from morphtrace_evals.metamorphic.operators.rewrites import Rule, rewrites
+from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.protected import COUNTING, NEGATING
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_set
@@ -38,7 +41,7 @@ DATE = (
 NAME = r"(?:the )?[A-ZÀ-Þ][\w.-]*(?: (?:of |de )?[A-ZÀ-Þ][\w.-]*){0,6}"
 SUBORDINATORS = word_set("""
     if when whenever because although though while whereas after before since once until unless""")
-OPENER = re.compile(
+_OPENER = re.compile(
     r"(?:However|Also|For example|For instance|In fact|In addition|Moreover|Furthermore|Thus|Indeed"
     r"|Similarly|Nevertheless|Therefore|Hi|Hello|Hey|Sorry) ?, (?=\S)|(?:But|Yet|And|However"
     r"|Thus) (?=[a-z])(?!for )"
@@ -196,6 +199,8 @@ def clause_of(part: str) -> Clause | None:
         if depth or not before:
             continue
         after_noun = before.lower() not in FUNCTION_WORDS or (at == 1 and first in _STAND_ALONE)
+        # In "many places", the second word is a noun.
+        after_noun &= not (at == 1 and first in _STAND_ALONE - {"this"} and word.endswith("s"))
         after_noun &= (
             not before.endswith("ly") or not before.islower() or before in ("family", "assembly")
         )
@@ -383,7 +388,7 @@ def same_subject(first: Clause, second: Clause) -> bool:
     pronoun, subject = second.subject.lower(), first.subject
     if pronoun == subject.lower() or pronoun not in PERSONS:
         return pronoun == subject.lower() and pronoun in SUBJECTS
-    has_object = first.verb not in BE or re.search(r" (?:by|with|of) ", first.predicate)
+    has_object = first.verb not in BE or re.search(r" (?:by|with|of|as) ", first.predicate)
     if pronoun in ("he", "she"):
         is_name = all(map(_is_name, subject.split(" ")))
         others = re.search(r"(?<! in)(?<! at)(?<! the)(?<=[a-z]) [A-Z]", first.predicate)
@@ -487,6 +492,8 @@ def lowered(part: str) -> str:
         or stem in AUXILIARIES
         or stem in _OPENS_SUBJECT
         or stem in COUNTING
+        or stem in SUBORDINATORS
+        or stem == "having"
         or (is_common(stem) and not stem.endswith("ing") and rest[:1].islower())
         or (part[0].isupper() and _is_no_name(first, rest))
     )
@@ -498,6 +505,8 @@ def _is_no_name(word: str, rest: str) -> bool:
     lemmas = lemmas_of(word.lower())
     if not word.istitle() or not lemmas or lemmas_of(word):
         return False
+    if "noun" not in lemmas and "verb" not in lemmas:
+        return rest[:1].islower() and rest.partition(" ")[0] not in (*AUXILIARIES, *BY_PAST)
     if lemmas.get("noun", word.lower()) != word.lower():
         return rest[:1].islower() and not rest.startswith(("is ", "was ", "has "))
     return rest[:1].islower() and not is_predicate(rest) and not rest.startswith("and ")
@@ -506,6 +515,14 @@ def _is_no_name(word: str, rest: str) -> bool:
 def opened_like(original: str, part: str) -> str:
     """Give `part` a capital if `original` began with one."""
     return part[0].upper() + part[1:] if original[0].isupper() else part
+
+
+def rewritten(text: Text, rules: Iterable[Rule], *, whole: bool = False) -> Iterator[Replacement]:
+    """Apply `rules` behind any opener such as "However,", or else to the `whole` sentence."""
+    for start, end, new in rewrites(text, rules, None if whole else _OPENER):
+        before = text[max(0, start - 9) : start].rstrip(" ")
+        is_inside = before[-1:] in (",", ";") or before[-1:].isalpha()
+        yield start, end, lowered(new) if is_inside else new
 
 
 def comma_of(sentence: str) -> str:

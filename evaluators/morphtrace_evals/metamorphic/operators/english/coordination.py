@@ -138,7 +138,8 @@ def _shared_subject(
     if not said and not _is_of_the_subject(predicate, joint, right):
         return
     auxiliary, _, after = predicate.partition(" ")
-    borrows_auxiliary = not said and auxiliary in AUXILIARIES and starts_with_participle(right)
+    is_participle = starts_with_participle(re.sub(r"^(?:first|then|later|also|\w+ly) ", "", right))
+    borrows_auxiliary = not said and auxiliary in AUXILIARIES and is_participle
     is_main_verb = auxiliary == "did" or (auxiliary == "had" and _COUNTED.match(after))
     if borrows_auxiliary and not is_main_verb and not after.startswith("born"):
         if joint[2] == "and" and auxiliary in BE and starts_with_participle(after):
@@ -146,7 +147,8 @@ def _shared_subject(
         return
     pronoun = said or (lowered(subject) if subject.lower() in SUBJECTS else None)
     if joint[2] != "and" and pronoun and _can_lead(right, first):
-        if joint[2] != "so" or joint[1]:
+        is_complaint = _is_personal(subject) and not said and right.startswith(("was ", "were "))
+        if (joint[2] != "so" or joint[1]) and not is_complaint:
             yield f"{subject} {right}{comma}{_turned(joint)} {pronoun} {predicate}"
         return
     is_timeless = joint[2] == "and" and _is_timeless(first, Clause("", right))
@@ -176,6 +178,8 @@ def _two_passives(first: Clause, joint: re.Match[str], right: str, comma: str) -
 def _is_of_the_subject(predicate: str, joint: re.Match[str], right: str) -> bool:
     """Rule out a second verb of a relative clause, and "between growth and sustained peace"."""
     if {"which", "who", "where", "that", "when", "between", "both"} & stems_of(predicate):
+        return False
+    if re.search(r", \w+ing ", predicate):
         return False
     verb, following = (*right.split(" "), "")[:2]
     if following == "by" and not predicate.startswith(tuple(BE)):

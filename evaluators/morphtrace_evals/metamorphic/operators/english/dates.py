@@ -45,12 +45,7 @@ def first_clause(part: str) -> tuple[str, str]:
     """Cut before a second clause that a date on the first would not cover anyway."""
     for joint in _JOINT.finditer(part):
         head, rest = part[: joint.start()], part[joint.end() :]
-        is_apart = (
-            joint[1] != "and"
-            or rest.startswith(("is ", "are ", "has "))
-            or has_year(rest)
-            or {"later", "then", "now"} & stems_of(rest)
-        )
+        is_apart = joint[1] != "and" or has_year(rest) or {"later", "then", "now"} & stems_of(rest)
         is_second = not joint[1] or is_predicate(rest) or clause_of(rest) or TIME_PHRASE.match(rest)
         if is_apart and is_second and clause_of(head):
             return head, part[joint.start() :]
@@ -71,7 +66,8 @@ def date_to_front(sentence: str) -> Iterator[str]:
         for date, rest in _without_date(clause.predicate):
             moved = f"{date}{comma_of(sentence)}{lowered(clause.subject)} {rest}{tail}"
             yield opened_like(sentence, moved)
-    for start, end in own_clauses(sentence)[1:][-1:]:
+    spans = own_clauses(sentence)
+    for start, end in spans[1:][-1:] if not spans[0][0] else ():
         before, second = sentence[:start], clause_of(sentence[start:end])
         if second and not before.endswith(
             ("when ", "if ", "until ", "after ", "unless ", "where ")

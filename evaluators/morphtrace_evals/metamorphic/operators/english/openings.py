@@ -53,10 +53,13 @@ def as_opening(first: Clause, second: str, *, concedes: bool) -> str | None:
     if verb in _HAVE and (after.startswith("been ") or starts_with_participle(after)):
         is_earlier = not second.startswith("had ") and not starts_with_participle(second)
         return f"{despite}having {after}" if is_earlier else None
-    both = f"{first.predicate} {second}"
-    is_story = has_year(both) or not (_STEPS | _STAGES).isdisjoint(stems_of(both))
+    words = stems_of(f"{first.predicate} {second}")
+    is_story = has_year(first.predicate) or not (_STEPS | _STAGES).isdisjoint(words)
     if is_state(first) or verb == "had" or not (is_story or concedes):
-        doing = None if is_negated(second) and not concedes else _gerund(verb)
+        # What a named person does is told in order, and "…and sold them" builds on the first half.
+        is_thing = first.subject.lower().split(" ")[0] in ("the", "this", "it", "its", "they")
+        is_apart = is_thing and not is_negated(second) and words.isdisjoint(("i", "it", "them"))
+        doing = _gerund(verb) if concedes or is_apart else None
         return doing and f"{despite or 'in addition to '}{doing} {after}"
     done = _participle(verb)
     is_earlier = verb not in LASTING and _is_earlier(first.predicate, second, concedes=concedes)

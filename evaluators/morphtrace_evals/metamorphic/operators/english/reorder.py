@@ -14,12 +14,12 @@ from morphtrace_evals.metamorphic.operators.english.adverbials import (
 )
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     LEANING,
-    OPENER,
     clause_of,
     is_direct_question,
     is_request,
     opened_like,
     persons_in,
+    rewritten,
     stems_of,
     words_of,
 )
@@ -41,7 +41,6 @@ from morphtrace_evals.metamorphic.operators.english.subordination import (
     subordinate_to_front,
 )
 from morphtrace_evals.metamorphic.operators.marks import split_ending
-from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
 
@@ -68,9 +67,9 @@ _LESSER_MOVES = (
 def reorder(text: Text, rng: Random) -> str | None:
     # The further a rule moves things, the more it tests, so the lesser moves wait their turn.
     return (
-        text.pick([*rewrites(text, _WHOLE_MOVES, OPENER), *_question_first(text)], rng)
-        or text.pick(rewrites(text, _LESSER_MOVES), rng)
-        or text.pick(rewrites(text, (move_joint,), OPENER), rng)
+        text.pick([*rewritten(text, _WHOLE_MOVES), *_question_first(text)], rng)
+        or text.pick(rewritten(text, _LESSER_MOVES, whole=True), rng)
+        or text.pick(rewritten(text, (move_joint,)), rng)
     )
 
 

@@ -51,7 +51,7 @@ _BINDS_THE_CLAUSE = (PREPOSITIONS | CONJUNCTIONS) - {"up", "out", "through"} | w
     only even just especially mainly partly largely shortly soon right immediately long ever not
     is was are were be time day days week weeks month months year years hours minutes period
     find learn show called primarily mostly simply particularly except possibly perhaps probably
-    establish determine test doubt unclear unknown""")
+    establish determine test doubt unclear unknown date moment point case age situation""")
 # These have no subject but that of the main clause.
 _ELLIPTICAL = re.compile(
     r"(?:after|before|while|when|although|though) [a-z]+ing\b(?! (?:is|was|are|were) )"
@@ -81,6 +81,8 @@ def opening_to_end(sentence: str) -> Iterator[str]:
         "," in opening and main[0].islower() and main.split()[0] not in FUNCTION_WORDS
     ):
         return
+    if first not in (*SUBORDINATORS, "even", "as") and not SUBJECTS.isdisjoint(words_of(opening)):
+        return
     joint, own = _subordinate(opening)
     own = own if is_clause or first in ("even", "as") else None
     clause = clause_of(main)
@@ -92,7 +94,7 @@ def opening_to_end(sentence: str) -> Iterator[str]:
         main = f"{own.subject} {clause.predicate}"
     elif _needs_opening(main, opening, own):
         return
-    head, tail = first_clause(main) if is_timely and not own else (main, "")
+    head, tail = first_clause(main) if is_timely and not own and first != "as" else (main, "")
     if first == "since" and not own and is_question(main):
         return
     if re.match(" ?, wh(?:ich|o|ere)", tail) or _leans(main):
@@ -119,7 +121,8 @@ def _takes_an_ending(main: str, joint: str, is_contrast: bool, own: Clause | Non
         is_open = embeds(main) and not is_direct_question(main)
         return is_single(main) and not is_open and not {"if", "whether"} & stems_of(main)
     if own and joint == "when" and own.subject.lower() not in ("i", "you", "we"):
-        return is_simple(main) and not embeds(main)
+        # In "told them to leave", a clause at the end would say when to leave.
+        return is_simple(main) and not embeds(main) and "to" not in words_of(main)[-4:]
     clause = clause_of(main)
     # A date at the end of a long predicate is that of the nearest noun.
     if clause and not own and clause.subject.lower() not in ("i", "we", "you"):

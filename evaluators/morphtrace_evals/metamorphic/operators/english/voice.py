@@ -6,7 +6,6 @@ from random import Random
 
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     DATE,
-    OPENER,
     Clause,
     clause_of,
     has_year,
@@ -18,6 +17,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     opened_like,
     own_clauses,
     persons_in,
+    rewritten,
     split_opening,
     words_of,
 )
@@ -34,7 +34,6 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     Verb,
     third_person,
 )
-from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Text
 from morphtrace_evals.text.protected import DATES
 from morphtrace_evals.text.words import word_map, word_set
@@ -85,7 +84,7 @@ _WISH = re.compile(
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewrites(text, (_each_clause, _wish, _question), OPENER), rng)
+    return text.pick(rewritten(text, (_each_clause, _wish, _question)), rng)
 
 
 def _each_clause(sentence: str) -> Iterator[str]:
