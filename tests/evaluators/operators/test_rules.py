@@ -196,6 +196,8 @@ def test_makes(name, text, variant):
         ("reorder", "Heat harms the seal and oil during storage could soften it."),
         ("reorder", "The app made a mistake and said I paid twice."),
         ("reorder", "Tom drives to the coast and confronts his brother."),
+        ("reorder", "经理意识到了这个问题，并提出新的办法。"),
+        ("reorder", "人们认为这些材料很耐用，并且具有同样的弹性。"),
         ("typo", "spell necessary"),
         ("homophone", "我叫王建国"),
         ("colloquial", "I know who he is."),

@@ -294,6 +294,9 @@ def last_setting_first(sentence: str) -> Iterator[str]:
     """…，女儿于 1788 年出嫁 → …，1788 年女儿出嫁. In the last clause it can cover no other."""
     *before, last = clauses_of(sentence) or [""]
     link, rest = unlink(_LINK, last)
+    # Two settings in a row are clumsy.
+    if before and re.search("(?:[后前时中下来]|期间|[年月日初末]|一样)$", before[-1]):
+        return
     clause = clause_of(rest) if before and re.search("[在年月岁]", rest) else None
     if clause and clause.subject.strip() not in ("这", "那") and not is_question(sentence):
         setting, predicate = _split_setting(clause.predicate)

@@ -98,6 +98,7 @@ def clause_of(clause: str) -> Clause | None:
     # In 总统提名安娜为大使, the verb has been taken for a noun.
     has_verb = any(token.part == "verbal" for token in own[1:][-2:])
     is_unsure = has_verb and tokens[at].part == "coverb" and tokens[at].text not in "于由被在"
+    is_unsure = is_unsure or tokens[at].text == "到"  # 意识到, 注意到
     is_subject = not is_unsure and _is_subject(subject.strip(), own)
     return Clause(subject, clause[len(subject) :]) if is_subject else None
 

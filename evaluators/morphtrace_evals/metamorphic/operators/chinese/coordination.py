@@ -113,6 +113,7 @@ def besides_first(sentence: str) -> Iterator[str]:
         _IN_SEQUENCE.search(re.sub("（.*?）|“.*?”", "", predicate + second))
         or NEGATED.search(predicate + second)
         or "此" in second
+        or REPORTS.search(predicate)
         or re.match("[是已曾也还又都]|.*并", predicate)
         or re.match("[是有已曾]", second)
     )

@@ -7,6 +7,7 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     DATE,
     LEANING,
     LINKS,
+    PRONOUN,
     REPORTS,
     THIRD_PERSON,
     can_lead,
@@ -114,9 +115,10 @@ def move_link(sentence: str) -> Iterator[str]:
     subject = clause.subject.strip()
     if link:
         second = unlink("所以|因此|但是|但|那么|则", parts[1])[1]
-        is_shared = second.startswith(subject) or THIRD_PERSON.match(second)
+        own = clause_of(second)
+        is_shared = own and (own.subject.strip() == subject or PRONOUN.fullmatch(own.subject))
         is_free = link in ("虽然", "尽管", "如果") and len(subject) < 16
-        if is_free or (is_shared and "的" not in second[:3]):
+        if is_free or is_shared:
             yield comma.join([subject + link + clause.predicate, *parts[1:]])
     elif len(parts) == 2 and parts[1].startswith("因为") and not is_question(sentence):
         is_fact = not re.search("请|[想要应]|必须|可以", clause.predicate)

@@ -30,7 +30,7 @@ _BACKGROUND = re.compile(
     r"|在.+(?:出生|长大)$|曾(?:任|担任|效力)"
 )
 _EVENT = re.compile(
-    rf"了|{DATE}|击败|战胜|赢得|获得|离开|加入|搬|移居|返回|回到|前往|抵达|毕业|退役|成为"
+    rf"{DATE}|击败|战胜|赢得|获得|离开|加入|搬|移居|返回|回到|前往|抵达|毕业|退役|成为"
     rf"|被(?:任命|选|捕|俘)|当选"
 )
 # A finished move or change of state: what the sentence says next came after it.
@@ -71,7 +71,7 @@ def predicate_first(sentence: str) -> Iterator[str]:
         return
     if _CIRCUMSTANCE.fullmatch(before) and not link:
         rest = re.sub("^[他她它]们?(?![的们])", "", after)
-        if is_predicate(rest) and (rest == after or not THIRD_PERSON.search(before)):
+        if is_predicate(rest) and (rest == after or not re.search("[的他她它]", subject + before)):
             yield f"{before}{comma_of(sentence)}{subject}{rest}"
         return
     if (
@@ -171,7 +171,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         opener = "于" if "在" in before[1:] else "在"
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"
     # Two events that 并 joins are told in their order.
-    is_next = link == "并" and _EVENT.search(before) and _EVENT.search(after)
+    is_next = link == "并" and ("了" in before or _EVENT.search(before)) and _EVENT.search(after)
     is_later = (is_next and not re.search("一直|继续|同时", before + after)) or re.match(
         "后来|最终", after
     )

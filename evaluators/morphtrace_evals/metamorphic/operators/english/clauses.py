@@ -514,7 +514,7 @@ def _is_no_name(word: str, rest: str) -> bool:
 
 def opened_like(original: str, part: str) -> str:
     """Give `part` a capital if `original` began with one."""
-    return part[0].upper() + part[1:] if original[0].isupper() else part
+    return part[0].upper() + part[1:] if original.lstrip('`"“ ')[:1].isupper() else part
 
 
 def rewritten(text: Text, rules: Iterable[Rule], *, whole: bool = False) -> Iterator[Replacement]:
