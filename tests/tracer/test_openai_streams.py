@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import morphtrace
 from morphtrace import streams
 from morphtrace.integrations.replies import server_sent_events
+from morphtrace.runtime import runtime
 from tests.tracer.replies import ASK, DONE, HEAD, USAGE, chunk, chunks
 from tests.tracer.servers import BREAK, HOLD, content, output, said
 
@@ -168,6 +169,17 @@ def test_a_stream_that_breaks_raises_as_it_would_untraced(client, model, request
     assert raised() is untraced
     [span] = spans()
     assert (said(span), span["attributes"]["morphtrace.failure"]) == ("a", failure)
+
+
+def test_a_stream_that_was_open_at_a_fork_is_not_reported_by_the_child(
+    spans, client, model, monkeypatch
+):
+    model.reply = [chunk("a"), DONE]
+    parents = client.chat.completions.create(**STREAM)
+    monkeypatch.setattr(runtime, "process", -1)
+    parents.close()
+    list(client.chat.completions.create(**STREAM))
+    assert [said(span) for span in spans()] == ["a"]
 
 
 def test_p5_irregular_tool_call_pieces_join(spans, client, model):

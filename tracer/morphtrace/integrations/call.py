@@ -57,6 +57,7 @@ class Call:
     _context: Context | None = None
     _end_ns = 0
     _readers = 0
+    _process = 0
 
     def __init__(self, api: Api, client_class: type, model: object) -> None:
         self.api, self._client_class, self._model = api, client_class, model
@@ -90,8 +91,7 @@ class Call:
 
     def stay_open(self, holder: object) -> None:
         """The reply is still to be read, for as long as `holder` lives."""
-        self.streaming = True
-        self._start()
+        self.streaming, self._process = True, runtime.process
         self.captured = self.span.captured if self.span else None
         streams.reading.add(self)
         weakref.finalize(holder, self._leave).atexit = False
@@ -117,20 +117,23 @@ class Call:
         if self._end_ns:
             return
         self._end_ns = (error is None and self.left_ns) or time.time_ns()
+        if self.streaming:
+            streams.reading.discard(self)
+            if self._process != runtime.process:  # it is the parent's to report
+                return
         reply = self.reply
         held_bytes = len(self.body or "")
         if self.pieces:
             held_bytes += sum(map(len, self.pieces))
         elif reply:
             held_bytes += len(reply) * (_EVENT_BYTES if type(reply) is list else 1)
-        if error is None and self.span is None and not self.streaming:
+        if error is None and self.span is None:
             runtime.submit(self._late_span, held_bytes)
         else:
             self._end_span(error, held_bytes)
 
     @guarded
     def _end_span(self, error: BaseException | None, held_bytes: int) -> None:
-        streams.reading.discard(self)
         self.begin()
         self._start()
         span, self.span = self.span, None  # no cycle, so the bodies are freed with the span
@@ -155,8 +158,6 @@ class Call:
     def _complete(self, span: Span) -> None:
         self._add_request(span)
         self._add_reply(span)
-        self.body = self.reply = None
-        self.pieces.clear()
 
     @guarded
     def _add_request(self, span: Span) -> None:
@@ -165,14 +166,15 @@ class Call:
         if host:
             span.attributes[schema.SERVER_ADDRESS] = host
             span.attributes[schema.SERVER_PORT] = self.url.port or _default_port(self.url)
-        if self.body:
-            span.attributes = {**self.api.request_attributes(loads(self.body)), **span.attributes}
+        body, self.body = self.body, None  # the app may hold a stream, and so this call, for long
+        if body:
+            span.attributes = {**self.api.request_attributes(loads(body)), **span.attributes}
 
     @guarded
     def _add_reply(self, span: Span) -> None:
-        reply = self.reply
+        reply, self.reply = self.reply, None
         if self.pieces:
-            reply = b"".join(self.pieces)
+            reply, self.pieces = b"".join(self.pieces), []
             reply = self.decompress(reply) if self.decompress else reply
         if isinstance(reply, bytes):
             reply = parse_reply(reply)

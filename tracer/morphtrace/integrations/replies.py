@@ -32,7 +32,8 @@ def server_sent_events(data: bytes) -> list[Json]:
 
 def _joined_data(data: bytes) -> bytes:
     if data.startswith(b"data:") and data.endswith(_DONE):
-        joined = b",".join(data[5 : -len(_DONE)].split(b"\n\ndata:"))
+        # A replacement of the same length is made in one pass.
+        joined = data[5 : -len(_DONE)].replace(b"\n\ndata:", b",      ")
         if b"\n" not in joined:  # no line of another kind
             return joined
     lines = _data_lines(data)
