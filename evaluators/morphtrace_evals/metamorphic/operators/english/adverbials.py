@@ -22,7 +22,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import (
     split_opening,
     words_of,
 )
-from morphtrace_evals.metamorphic.operators.english.dates import has_one_verb
+from morphtrace_evals.metamorphic.operators.english.dates import MAY_BE_DATED, has_one_verb
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     AUXILIARIES,
     FUNCTION_WORDS,
@@ -47,8 +47,8 @@ _VERB = r"\b(\w{2,}ed|born|built|held|made|sold|written|won|met|began)"
 _PARTY = rf"(?:by|in|at) {NAME}(?: ?, {NAME}){{0,2}}"
 _END = r"(?=$|(?: ?,)? (?:and|but) (?:\w+ed|is|was|has|had|he|she|it|they)\b| ?, (?:when|but) )"
 _BEGINNING = "born|died|founded|established|formed|built|released|held|opened|published|recorded"
-_DATE_FIRST = re.compile(rf"{_VERB} ({DATE})(?: ?,)? ({_PARTY}){_END}")
-_DATE_LAST = re.compile(rf"(\b\w+(?= by)|{_BEGINNING}) ({_PARTY})(?: ?,)? ({DATE}){_END}")
+_DATE_FIRST = rf"{_VERB} ({DATE})(?: ?,)? ({_PARTY}){_END}"
+_DATE_LAST = rf"(\b\w+(?= by)|{_BEGINNING}) ({_PARTY})(?: ?,)? ({DATE}){_END}"
 _DESCRIPTION = r"(?:(?:also|formerly|originally) )?(?:born|known|located|founded|built|released) "
 # These say how a clause stands to the last one, and so fit even behind a pronoun's verb.
 _LINKING = re.compile(
@@ -85,7 +85,7 @@ _PERSON = re.compile(
     r"|author|director|editor|president|chairman|architect|coach|manager|founder|winner|successor)"
     r"(?: |$)"
 )
-_OCCASION = re.compile(rf"(.+?) ({DATE})((?: ?,)? when [^,]+)")
+_OCCASION = rf"(.+?) ({DATE})((?: ?,)? when [^,]+)"
 
 
 def move_adverb(sentence: str) -> Iterator[str]:
@@ -135,8 +135,8 @@ def _subject_first(part: str) -> Iterator[str]:
 
 def swap_phrases(sentence: str) -> Iterator[str]:
     """It was built in 1990 by Ann ↔ It was built by Ann in 1990."""
-    for pattern in (_DATE_FIRST, _DATE_LAST):
-        for found in pattern.finditer(sentence):
+    for pattern in (_DATE_FIRST, _DATE_LAST) if MAY_BE_DATED.search(sentence) else ():
+        for found in re.finditer(pattern, sentence):
             verb, first, second = found.groups()
             gap = comma_of(sentence) if "," in second else " "
             # These verbs need their "in" next to them.
@@ -244,7 +244,9 @@ def adjunct_first(sentence: str) -> Iterator[str]:
 
 def occasion_first(sentence: str) -> Iterator[str]:
     """It closed in 1990, when the mine shut → In 1990, when the mine shut, it closed."""
-    if " when " not in sentence or not (found := _OCCASION.fullmatch(sentence)):
+    if " when " not in sentence or not MAY_BE_DATED.search(sentence):
+        return
+    if not (found := re.fullmatch(_OCCASION, sentence)):
         return
     main, date, occasion = found.groups()
     is_one_event = (clause := clause_of(main)) and has_one_verb(clause.predicate)

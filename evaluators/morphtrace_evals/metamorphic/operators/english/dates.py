@@ -30,7 +30,9 @@ TIME_PHRASE = re.compile(r"(?:in|on|at|during|from|by|as of|since) .*\d", re.IGN
 _DATE = re.compile(
     rf" ({DATE}|at the age of \w+)(?=$| ?, (?!of)| (?:by|in|at|as|with|to|for|under|after|on) )"
 )
-_OPENING_DATE = re.compile(rf"((?i:{DATE}))(?: ?,)? (.+)")
+# Patterns that hold DATE are slow to compile, so they wait for a text that matches this.
+MAY_BE_DATED = re.compile(r"\d{4}|\dth century|\d [A-Z]|[A-Z][a-z]+ \d|(?i:on [a-z]+ \d|on \d)")
+_OPENING_DATE = rf"((?i:{DATE}))(?: ?,)? (.+)"
 _JOINT = re.compile(r"(?: ?,)? (and|but) | ?, (?:which|where|who|when|while|although|though) ")
 _PRESENT = re.compile(r"(?!was )[a-z]+s |are |have |'")
 _INFINITIVE = re.compile(" to (?![A-Z]|the|an? |my)")
@@ -85,8 +87,8 @@ def date_to_front(sentence: str) -> Iterator[str]:
 
 def date_to_end(sentence: str) -> Iterator[str]:
     """In 1990 it opened → It opened in 1990, in any clause with a subject of its own."""
-    for start, end in own_clauses(sentence):
-        if found := _OPENING_DATE.fullmatch(sentence, start, end):
+    for start, end in own_clauses(sentence) if MAY_BE_DATED.search(sentence) else ():
+        if found := re.fullmatch(_OPENING_DATE, sentence[start:end]):
             date, main = found[1][0].lower() + found[1][1:], found[2]
             clause = clause_of(main)
             if clause and tells_one_event(clause.predicate) and ", " not in main:
