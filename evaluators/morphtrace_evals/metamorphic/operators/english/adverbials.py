@@ -3,30 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    DATE,
-    NAME,
-    SUBORDINATORS,
-    clause_of,
-    comma_of,
-    embeds,
-    has_year,
-    is_plural,
-    is_scoped,
-    is_simple,
-    is_single,
-    lowered,
-    opened_like,
-    own_clauses,
-    persons_in,
-    split_opening,
-    words_of,
-)
+from morphtrace_evals.metamorphic.operators.english.capitals import comma_of, lowered, opened_like
+from morphtrace_evals.metamorphic.operators.english.clauses import DATE, clause_of, split_opening
 from morphtrace_evals.metamorphic.operators.english.dates import MAY_BE_DATED, has_one_verb
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     AUXILIARIES,
     FUNCTION_WORDS,
     SUBJECTS,
+    SUBORDINATORS,
+)
+from morphtrace_evals.metamorphic.operators.english.nouns import NAME, is_plural
+from morphtrace_evals.metamorphic.operators.english.references import persons_in
+from morphtrace_evals.metamorphic.operators.english.structure import (
+    is_simple,
+    is_single,
+    own_clauses,
+)
+from morphtrace_evals.metamorphic.operators.english.words import (
+    embeds,
+    has_year,
+    is_scoped,
+    words_of,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 

@@ -3,29 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from morphtrace_evals.metamorphic.operators.english.capitals import comma_of, lowered, opened_like
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     DATE,
     Clause,
-    can_lead,
     clause_of,
-    comma_of,
-    embeds,
-    has_year,
-    is_direct_question,
-    is_negated,
-    is_predicate,
-    is_scoped,
-    is_simple,
-    is_single,
-    leans,
-    lowered,
-    opened_like,
-    points_outside,
-    runs_on,
-    same_subject,
     split_opening,
-    stems_of,
-    words_of,
 )
 from morphtrace_evals.metamorphic.operators.english.dates import tells_one_event
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
@@ -40,6 +23,27 @@ from morphtrace_evals.metamorphic.operators.english.openings import (
     as_opening,
     is_state,
     starts_with_participle,
+)
+from morphtrace_evals.metamorphic.operators.english.references import (
+    can_lead,
+    leans,
+    points_outside,
+    same_subject,
+)
+from morphtrace_evals.metamorphic.operators.english.structure import (
+    is_direct_question,
+    is_simple,
+    is_single,
+    runs_on,
+)
+from morphtrace_evals.metamorphic.operators.english.verbs import is_predicate
+from morphtrace_evals.metamorphic.operators.english.words import (
+    embeds,
+    has_year,
+    is_negated,
+    is_scoped,
+    stems_of,
+    words_of,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 

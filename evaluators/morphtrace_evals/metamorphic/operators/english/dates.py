@@ -3,26 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    DATE,
-    Clause,
-    clause_of,
-    comma_of,
-    embeds,
-    has_year,
-    is_predicate,
-    is_scoped,
-    is_simple,
-    lowered,
-    opened_like,
-    own_clauses,
-    stems_of,
-    words_of,
-)
+from morphtrace_evals.metamorphic.operators.english.capitals import comma_of, lowered, opened_like
+from morphtrace_evals.metamorphic.operators.english.clauses import DATE, Clause, clause_of
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     BY_PARTICIPLE,
     BY_PAST,
     FUNCTION_WORDS,
+)
+from morphtrace_evals.metamorphic.operators.english.structure import is_simple, own_clauses
+from morphtrace_evals.metamorphic.operators.english.verbs import is_predicate
+from morphtrace_evals.metamorphic.operators.english.words import (
+    embeds,
+    has_year,
+    is_scoped,
+    stems_of,
+    words_of,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 

@@ -3,29 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    SUBORDINATORS,
-    Clause,
-    can_lead,
-    clause_of,
-    comma_of,
-    embeds,
-    has_year,
-    is_predicate,
-    is_simple,
-    is_single,
-    lowered,
-    opened_like,
-    runs_on,
-    split_opening,
-    words_of,
-)
+from morphtrace_evals.metamorphic.operators.english.capitals import comma_of, lowered, opened_like
+from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of, split_opening
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     AUXILIARIES,
     DETERMINERS,
     QUESTION_WORDS,
     SUBJECTS,
+    SUBORDINATORS,
 )
+from morphtrace_evals.metamorphic.operators.english.references import can_lead
+from morphtrace_evals.metamorphic.operators.english.structure import is_simple, is_single, runs_on
+from morphtrace_evals.metamorphic.operators.english.verbs import is_predicate
+from morphtrace_evals.metamorphic.operators.english.words import embeds, has_year, words_of
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_map

@@ -15,6 +15,8 @@ PREPOSITIONS = word_set("""
     beyond by despite during for from in inside into like near of off on onto out outside over per
     since through throughout to toward towards under until up upon via with within without""")
 QUESTION_WORDS = word_set("what why how when where who whom whose which")
+SUBORDINATORS = word_set("""
+    if when whenever because although though while whereas after before since once until unless""")
 CONJUNCTIONS = word_set("""
     and but or nor so yet because although though while whereas if unless whether that than""")
 # Their reach depends on word order: "everyone saw a film" is not "a film was seen by everyone".

@@ -3,17 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    Clause,
-    clause_of,
-    has_year,
-    is_negated,
-    is_predicate,
-    is_simple,
-    lowered,
-    opened_like,
-    stems_of,
-)
+from morphtrace_evals.metamorphic.operators.english.capitals import lowered, opened_like
+from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of
 from morphtrace_evals.metamorphic.operators.english.dictionary import gerund_of, verb_of
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     AUXILIARIES,
@@ -22,6 +13,9 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     BY_PAST,
     FUNCTION_WORDS,
 )
+from morphtrace_evals.metamorphic.operators.english.structure import is_simple
+from morphtrace_evals.metamorphic.operators.english.verbs import is_predicate
+from morphtrace_evals.metamorphic.operators.english.words import has_year, is_negated, stems_of
 from morphtrace_evals.text.words import word_set
 
 LASTING = word_set("included incorporated contained featured consisted covered comprised had")

@@ -12,17 +12,8 @@ from morphtrace_evals.metamorphic.operators.english.adverbials import (
     subject_first,
     swap_phrases,
 )
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    LEANING,
-    clause_of,
-    is_direct_question,
-    is_request,
-    opened_like,
-    persons_in,
-    rewritten,
-    stems_of,
-    words_of,
-)
+from morphtrace_evals.metamorphic.operators.english.capitals import opened_like, rewritten
+from morphtrace_evals.metamorphic.operators.english.clauses import clause_of
 from morphtrace_evals.metamorphic.operators.english.coordination import (
     swap_coordinated,
 )
@@ -36,10 +27,13 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     QUESTION_WORDS,
 )
 from morphtrace_evals.metamorphic.operators.english.openings import first_of_three
+from morphtrace_evals.metamorphic.operators.english.references import LEANING, persons_in
+from morphtrace_evals.metamorphic.operators.english.structure import is_direct_question, is_request
 from morphtrace_evals.metamorphic.operators.english.subordination import (
     opening_to_end,
     subordinate_to_front,
 )
+from morphtrace_evals.metamorphic.operators.english.words import stems_of, words_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question

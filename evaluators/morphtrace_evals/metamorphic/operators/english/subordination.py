@@ -3,29 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from morphtrace_evals.metamorphic.operators.english.capitals import comma_of, lowered, opened_like
 from morphtrace_evals.metamorphic.operators.english.clauses import (
-    SUBORDINATORS,
     Clause,
     clause_of,
-    comma_of,
-    embeds,
-    has_year,
-    is_direct_question,
-    is_main,
-    is_plural,
-    is_scoped,
-    is_simple,
-    is_single,
     is_statement,
-    leans,
-    lowered,
-    main_comma,
-    opened_like,
-    persons_in,
-    same_subject,
     split_opening,
-    stems_of,
-    words_of,
 )
 from morphtrace_evals.metamorphic.operators.english.dates import (
     TIME_PHRASE,
@@ -37,6 +20,27 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     FUNCTION_WORDS,
     PREPOSITIONS,
     SUBJECTS,
+    SUBORDINATORS,
+)
+from morphtrace_evals.metamorphic.operators.english.nouns import is_plural
+from morphtrace_evals.metamorphic.operators.english.references import (
+    leans,
+    persons_in,
+    same_subject,
+)
+from morphtrace_evals.metamorphic.operators.english.structure import (
+    is_direct_question,
+    is_main,
+    is_simple,
+    is_single,
+    main_comma,
+)
+from morphtrace_evals.metamorphic.operators.english.words import (
+    embeds,
+    has_year,
+    is_scoped,
+    stems_of,
+    words_of,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 from morphtrace_evals.text.questions import is_question

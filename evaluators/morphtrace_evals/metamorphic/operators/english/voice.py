@@ -4,22 +4,12 @@ import re
 from collections.abc import Iterator
 from random import Random
 
+from morphtrace_evals.metamorphic.operators.english.capitals import lowered, opened_like, rewritten
 from morphtrace_evals.metamorphic.operators.english.clauses import (
     DATE,
     Clause,
     clause_of,
-    has_year,
-    is_noun_phrase,
-    is_plural,
-    is_scoped,
-    is_simple,
-    lowered,
-    opened_like,
-    own_clauses,
-    persons_in,
-    rewritten,
     split_opening,
-    words_of,
 )
 from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of, verb_of
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
@@ -34,6 +24,10 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import (
     Verb,
     third_person,
 )
+from morphtrace_evals.metamorphic.operators.english.nouns import is_noun_phrase, is_plural
+from morphtrace_evals.metamorphic.operators.english.references import persons_in
+from morphtrace_evals.metamorphic.operators.english.structure import is_simple, own_clauses
+from morphtrace_evals.metamorphic.operators.english.words import has_year, is_scoped, words_of
 from morphtrace_evals.metamorphic.operators.text import Text
 from morphtrace_evals.text.protected import DATES
 from morphtrace_evals.text.words import word_map, word_set
