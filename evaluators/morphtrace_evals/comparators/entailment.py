@@ -114,5 +114,6 @@ def _bucket(distance: NDArray[np.int_]) -> NDArray[np.int_]:
     """Near distances have a bucket each. Far ones share, on a logarithmic scale."""
     near = _BUCKETS // 2
     far = np.log(np.maximum(abs(distance), near) / near) / np.log((_WINDOW - 1) / near)
-    beyond: NDArray[np.int_] = np.sign(distance) * np.ceil(far * (near - 1)).astype(int)
-    return distance.clip(-near, near) + beyond
+    beyond = np.sign(distance) * np.ceil(far * (near - 1)).astype(int)
+    bucket: NDArray[np.int_] = distance.clip(-near, near) + beyond
+    return bucket
