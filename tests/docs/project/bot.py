@@ -6,4 +6,4 @@ DAYS = {"refund": 5, "delivery": 3, "account": 2, "other": 9}
 
 
 def answer(text):
-    return f"We will write to you within {DAYS[classify(text)['intent']]} days."
+    return f"{DAYS[classify(text)['intent']]} days from now, we will write to you."
