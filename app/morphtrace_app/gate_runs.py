@@ -15,6 +15,7 @@ from morphtrace_evals.metamorphic.report import gate_report, severity, versions_
 from morphtrace_evals.metamorphic.run import Outcome
 from morphtrace_evals.metamorphic.versions import MAX_VERSIONS, cases_by_version, version_jobs
 from morphtrace_evals.reports.delivery import Delivery
+from morphtrace_evals.reports.figures import counted
 from morphtrace_evals.reports.render import print_json
 
 
@@ -64,7 +65,7 @@ def print_estimate(jobs: Sequence[Job], *, as_json: bool) -> None:
     if as_json:
         print_json(orjson.dumps({"cases": cases, **asdict(planned), "shrink_calls": shrinking}))
     else:
-        print(f"{cases:,} cases. {planned.summary()}")
+        print(f"{counted(cases, 'case')}. {planned.summary()}")
         print(f"Fragile cases take up to {shrinking:,} more; a judge or a paraphraser is extra.")
 
 

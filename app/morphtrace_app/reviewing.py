@@ -18,6 +18,7 @@ from morphtrace_evals.offline.review.rubric import Review, review_span
 from morphtrace_evals.offline.review.sheet import read_sheet, write_sheet
 from morphtrace_evals.offline.review.summary import summarise_reviews
 from morphtrace_evals.reports.delivery import Delivery
+from morphtrace_evals.reports.figures import counted
 from morphtrace_evals.reports.render import print_json
 from morphtrace_evals.runs.estimate import estimate
 from morphtrace_evals.runs.loop import run_to_end
@@ -44,7 +45,7 @@ def make_sheet(selection: Selection, path: Path, size: int, seed: int | None) ->
         seed = load_settings(RunSettings, "run", seed=seed).seed
         picked = sample(store, filters, size, seed)
     write_sheet(path, picked)
-    print(f"{len(picked):,} answers. Fill them in, then: morphtrace review import {path}")
+    print(f"{counted(len(picked), 'answer')} to rate. Then: morphtrace review import {path}")
 
 
 def import_sheets(

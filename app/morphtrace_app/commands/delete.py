@@ -23,6 +23,7 @@ def command(
     as_json: options.JsonFlag = False,
 ) -> None:
     """Erase whole traces from disk, with their feedback and reviews. This cannot be undone."""
+    from morphtrace_evals.reports.figures import counted
     from morphtrace_evals.runs.saved import run_paths
 
     if not user and not trace:
@@ -43,6 +44,6 @@ def command(
     if as_json:
         print(json.dumps({"traces": deleted}))
     elif deleted or not user:
-        print(f"Deleted {deleted:,} trace{'' if deleted == 1 else 's'}.")
+        print(f"Deleted {counted(deleted, 'trace')}.")
     else:
         print("Deleted 0 traces. A raw id is found only under the redaction key that the app uses.")

@@ -154,9 +154,10 @@ def _print_estimate(job: "Job", *, as_json: bool) -> None:
     import orjson
 
     from morphtrace_evals.offline.api import planned
+    from morphtrace_evals.reports.figures import counted
     from morphtrace_evals.reports.render import print_json
 
     if as_json:
         print_json(orjson.dumps({"cases": len(job.cases), **asdict(planned(job))}))
     else:
-        print(f"{len(job.cases):,} cases. {planned(job).summary()}")
+        print(f"{counted(len(job.cases), 'case')}. {planned(job).summary()}")

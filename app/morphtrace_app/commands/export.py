@@ -27,10 +27,11 @@ def command(
     from dataclasses import replace
 
     from morphtrace_app.span_files import replacing, writer_for
+    from morphtrace_evals.reports.figures import counted
 
     write = writer_for(output)
     filters = replace(selection.filters, trace_ids=tuple(trace or ()))
     with replacing(output) as file, selection.open() as store:
         count = write(chain.from_iterable(store.traces(filters)), file)
     if str(output) != "-":
-        print(f"Wrote {count:,} spans to {output}.", file=sys.stderr)
+        print(f"Wrote {counted(count, 'span')} to {output}.", file=sys.stderr)

@@ -23,13 +23,15 @@ def command(
     """Store the spans and GenAI log events in OTLP files. Importing a file again is harmless."""
     from dataclasses import asdict
 
+    from morphtrace_evals.reports.figures import counted
     from morphtrace_store.connect import open_store
     from morphtrace_store.importing import import_files
 
     redactor = options.configured_redactor()
     with open_store(options.store_settings(endpoint, store), redactor) as opened:
         imported = import_files(files, opened, redactor)
-    summary = f"Imported {imported.spans:,} span(s) and {imported.events:,} log event(s)."
+    spans, events = counted(imported.spans, "span"), counted(imported.events, "log event")
+    summary = f"Imported {spans} and {events}."
     print(json.dumps(asdict(imported), ensure_ascii=False) if as_json else summary)
     for note in imported.notes:
         print(f"note: {note}", file=sys.stderr)

@@ -23,6 +23,7 @@ from morphtrace_evals.cases.messages import Message, find_chunks, find_input, la
 from morphtrace_evals.cases.model import Case
 from morphtrace_evals.cases.sharing import SharedParts
 from morphtrace_evals.cases.templates import is_filled_template, templated_inputs
+from morphtrace_evals.reports.figures import counted
 from morphtrace_evals.tables.rows import MAX_ROW_BYTES
 from morphtrace_store.protocol import Store
 from morphtrace_store.records import Filters, SpanRecord
@@ -47,7 +48,8 @@ class TracedCases:
 
     def summary(self) -> str:
         drawn = f", drawn at random from {self.requests + self.unread:,}" if self.unread else ""
-        lines = [f"{len(self.cases):,} cases from {self.requests:,} requests{drawn}."]
+        cases, requests = counted(len(self.cases), "case"), counted(self.requests, "request")
+        lines = [f"{cases} from {requests}{drawn}."]
         lines += [f"Skipped {count:,}: {reason}." for reason, count in self.skipped.items()]
         if TEMPLATE in self.skipped:
             lines.append("Record the user's words with morphtrace.request(input=...) to use those.")

@@ -9,7 +9,7 @@ from morphtrace_evals.offline.configuration import flattened
 from morphtrace_evals.offline.gauges import eval_gauges
 from morphtrace_evals.offline.metrics import BEFORE_RERANK, RANKING, SYSTEM, family, in_order, shown
 from morphtrace_evals.offline.result import CAUSE_TITLES, EvalResult, ScoredCase
-from morphtrace_evals.reports.figures import count, percent
+from morphtrace_evals.reports.figures import count, counted, percent
 from morphtrace_evals.reports.model import Cell, Check, Facts, Report, Table, Tone
 from morphtrace_evals.stats.classes import Classification
 
@@ -34,7 +34,7 @@ def eval_report(result: EvalResult) -> Report:
     blocks += [_causes(result), failures_table(result.items), _configuration(result)]
     verdict, tone = _headline([result])
     return Report(
-        f"{result.suite}: {result.target}, {result.cases:,} cases",
+        f"{result.suite}: {result.target}, {counted(result.cases, 'case')}",
         verdict,
         tone,
         result.reasons,
@@ -63,7 +63,7 @@ def side_by_side_report(results: Sequence[EvalResult]) -> Report:
     ]
     verdict, tone = _headline(results)
     return Report(
-        f"{results[0].suite}: {len(results)} targets, {results[0].cases:,} cases each",
+        f"{results[0].suite}: {len(results)} targets, {counted(results[0].cases, 'case')} each",
         verdict,
         tone,
         [f"{result.target}: {reason}" for result in results for reason in result.reasons],

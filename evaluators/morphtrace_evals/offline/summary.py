@@ -21,7 +21,7 @@ from morphtrace_evals.offline.result import EXIT_CODES, EvalResult, ScoredCase, 
 from morphtrace_evals.offline.scoring import Marker
 from morphtrace_evals.offline.system import system_metrics
 from morphtrace_evals.offline.thresholds import explain, thresholds
-from morphtrace_evals.reports.figures import percent
+from morphtrace_evals.reports.figures import counted, percent
 from morphtrace_evals.stats.proportions import wilson
 from morphtrace_evals.text.language import language_of
 
@@ -140,7 +140,7 @@ def _verdict(
 ) -> tuple[Verdict, list[str]]:
     missed = [explain(each, metrics) for each in limits if not each.met]
     if uncalled := errors.count(NOT_CALLED):
-        spent = f"The budget ran out with {uncalled:,} cases left. Go on with --resume."
+        spent = f"The budget ran out with {counted(uncalled, 'case')} left. Go on with --resume."
         return "inconclusive", [spent]
     if len(errors) > job.settings.max_error_rate * len(job.cases):
         limit = percent(job.settings.max_error_rate)

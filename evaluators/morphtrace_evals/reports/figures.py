@@ -26,3 +26,7 @@ def dollars(cost: float | None) -> str:
 
 def count(number: float | None) -> str:
     return NOT_MEASURED if number is None else f"{number:,.0f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

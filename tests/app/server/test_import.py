@@ -36,7 +36,7 @@ def test_good_lines_are_stored_and_bad_ones_named(open_server, stored, cli):
     ]
     Path("collector.jsonl").write_bytes(b"\n".join(lines))
     result = cli("import", "absent.pb", "collector.jsonl", env=open_server.env)
-    assert (result.returncode, result.stdout) == (2, "Imported 1 span(s) and 1 log event(s).\n")
+    assert (result.returncode, result.stdout) == (2, "Imported 1 span and 1 log event.\n")
     places = [
         "absent.pb: No such file",
         "collector.jsonl:2: not valid",

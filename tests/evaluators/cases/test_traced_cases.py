@@ -130,7 +130,7 @@ def test_a_sample_of_many_requests_reads_only_as_many_as_it_needs(find, monkeypa
     monkeypatch.setattr(traced, "_LEAST_READ", 1)
     monkeypatch.setattr(traced, "_READ_A_CASE", 1)
     one = find("main", sample=1)
-    assert one.summary() == "1 cases from 1 requests, drawn at random from 5."
+    assert one.summary() == "1 case from 1 request, drawn at random from 5."
     assert one == find("main", sample=1)
     assert len({find("main", sample=1, seed=seed).cases[0].trace_id for seed in range(12)}) > 1
     everything = {case.id for case in find("main").cases}
