@@ -12,8 +12,8 @@ from fastapi import FastAPI
 
 from morphtrace.errors import MorphtraceError
 from morphtrace.redaction import Redactor
+from morphtrace_app.server import memory
 from morphtrace_app.server.app import create_app
-from morphtrace_app.server.memory import tune_for_batches
 from morphtrace_app.server.settings import DEFAULT_GRPC_PORT, ServerSettings, is_loopback
 from morphtrace_store.connect import announce, own_store
 from morphtrace_store.settings import StoreSettings
@@ -21,6 +21,7 @@ from morphtrace_store.settings import StoreSettings
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 10
+_TICKS_BETWEEN_TRIMS = 300  # of a tenth of a second
 _LOCAL_FORMS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -31,6 +32,7 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
             f"listening on {settings.host} needs a token. Set MORPHTRACE_SERVER_TOKEN, or"
             " MORPHTRACE_SERVER_WRITE_TOKEN and MORPHTRACE_SERVER_READ_TOKEN."
         )
+    memory.tune_allocator()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # uvicorn raises the signal again once it has stopped; the store must still be closed.
     for number in (SIGINT, SIGTERM):
@@ -39,7 +41,7 @@ def serve(settings: ServerSettings, store_settings: StoreSettings, redactor: Red
         listener = stack.enter_context(_listen(settings.host, settings.port, "--port"))
         store = stack.enter_context(own_store(store_settings, redactor))
         app = create_app(store, settings, redactor)
-        tune_for_batches()
+        memory.collect_rarely()
         host, port = listener.getsockname()[:2]
         url = f"http://{_address(_LOCAL_FORMS.get(host, host), port)}"
 
@@ -78,6 +80,11 @@ class _Server(uvicorn.Server):
         grpc_address = await self._start_grpc() if self._settings.grpc else None
         await super().startup(sockets)
         self._ready(grpc_address)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_BETWEEN_TRIMS == 0:
+            memory.give_back()
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         if self._stop_grpc:
