@@ -70,7 +70,10 @@ def completion(body: Json, message: Json) -> Json:
         "created": 1_800_000_000,
         "model": body["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": {"prompt_tokens": 60 * len(body["messages"]), "completion_tokens": 45},
+        "usage": {
+            "prompt_tokens": 60 * len(body["messages"]),
+            "completion_tokens": len(dumps(message)) // 4,
+        },
     }
 
 
