@@ -3,6 +3,7 @@
 import inspect
 import numbers
 from collections.abc import Awaitable, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from morphtrace.errors import MorphtraceError
@@ -48,6 +49,8 @@ def load_scorers(given: Iterable[str | Scorer]) -> dict[str, Scorer]:
 
 
 async def run_scorer(name: str, scorer: Scorer, case: Case, reply: Reply) -> Score:
+    if case.request:  # it is held packed, which `json.dumps` and the like refuse
+        case = replace(case, request=dict(case.request))
     try:
         given = scorer(case, reply)
         score: object = await given if inspect.isawaitable(given) else given

@@ -131,6 +131,16 @@ def test_users_own_scorers():
     assert (result.exit_code, result.items[1].evidence) == (1, "the scorer is_short failed it")
 
 
+def test_a_scorer_gets_the_request_as_plain_data(model):
+    request = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
+
+    def has_request(case, reply):
+        return json.dumps(case.request) == json.dumps(request)
+
+    result = evaluate([{"request": request}], "openai:m", scorers=[has_request])
+    assert result.metrics["has_request"] == 1
+
+
 @pytest.mark.parametrize("scorer", [lambda case, reply: 1 / 0, lambda case, reply: float("nan")])
 def test_a_scorer_that_fails_is_an_error_and_no_score(scorer):
     result = evaluate(["a"], echo, scorers=[scorer])
