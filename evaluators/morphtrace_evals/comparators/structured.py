@@ -46,7 +46,7 @@ class Fields:
         if isinstance(a, list) and isinstance(b, list):
             return await self._same_lists(a, b, path)
         if isinstance(a, str) and isinstance(b, str):
-            if a == b or _is_listed(path, self._settings.exact_fields):
+            if a == b or self._is_exact(path):
                 return a == b
             if self._is_text(a, path) or self._is_text(b, path):
                 return await self._text.same_meaning(a, b)
@@ -81,8 +81,13 @@ class Fields:
             return any(self.has_text(item, path) for item in value)
         return isinstance(value, str) and self._is_text(value, path)
 
+    def _is_exact(self, path: Path) -> bool:
+        """A retriever's chunks are ids, even where they read as numbers or as sentences."""
+        is_chunk = path == ("chunks",) and not _is_listed(path, self._settings.text_fields)
+        return is_chunk or _is_listed(path, self._settings.exact_fields)
+
     def _is_text(self, value: str, path: Path) -> bool:
-        if _is_listed(path, self._settings.exact_fields):
+        if self._is_exact(path):
             return False
         if _is_listed(path, self._settings.text_fields):
             return True

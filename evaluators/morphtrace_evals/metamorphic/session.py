@@ -19,6 +19,7 @@ from morphtrace_evals.metamorphic.wording import capitalised, group_title
 from morphtrace_evals.runs.runner import BudgetSpent, Runner
 from morphtrace_evals.stats.gate_decision import FIRST_VERDICT_CASES, MIN_GROUP_CASES
 from morphtrace_evals.stats.gate_scores import repeats_for
+from morphtrace_evals.targets.answers import is_ranking
 from morphtrace_evals.targets.model import Call, Reply, Target
 
 
@@ -31,6 +32,7 @@ class Findings:
     fragile: list[Finding] = field(default_factory=list)
     untried: int = 0  # flipped cases that no call was left for
     extra_calls: ExtraCalls = field(default_factory=ExtraCalls)
+    only_ranks: bool = False  # every reply held chunks and no answer
 
 
 class Session:
@@ -38,6 +40,7 @@ class Session:
         self._job, self._setup, self._runner = job, job.setup, runner
         self._targets = job.setup.targets
         self._answered = 0
+        self._only_ranks = True
         self._early: dict[tuple[int, str], Reply] = {}  # first replies, by side and case
 
     async def run(self) -> Findings:
@@ -58,7 +61,7 @@ class Session:
             await self._runner.each(plan.each_repeat(), play, partial(self._take, found))
         except BudgetSpent:
             found.budget_spent = True
-        answered = self._answered
+        answered, found.only_ranks = self._answered, self._only_ranks
         if comparator and decision.conclude().exit_code != 3:
             try:
                 found.collapse = await self._find_collapse(found.evidence, comparator)
@@ -86,6 +89,7 @@ class Session:
     async def _ask(self, target: Target, call: Call) -> Reply:
         reply = await self._runner.call(target, call)
         self._answered += 1
+        self._only_ranks = self._only_ranks and (reply.error is not None or is_ranking(reply))
         if reply.chunks or reply.retrieved:  # they are never compared, and a reply may be kept long
             return replace(reply, chunks=None, retrieved=None)
         return reply

@@ -23,6 +23,9 @@ def summarise(job: Job, found: Findings, run_id: str) -> GateResult:
     # Figures from a run that could not judge would show failed calls as fragility.
     judged = conclusion.exit_code != 3
     candidate, baseline = _sides(setup, evidence, judged=judged)
+    if _has_no_answers_to_check(job, found, baseline):
+        candidate = replace(candidate, clean_accuracy=None)
+        baseline = baseline and replace(baseline, clean_accuracy=None)
     checks = decision.total.results() if judged else ()
     versions = set(map(version_of, job.cases))
     result = GateResult(
@@ -79,6 +82,12 @@ def _sides(
     if isinstance(setup.baseline, float):
         return candidate, SideResult(percent(setup.baseline), net_avs=setup.baseline)
     return candidate, paired[0] if paired else None
+
+
+def _has_no_answers_to_check(job: Job, found: Findings, baseline: SideResult | None) -> bool:
+    """A retriever has none. One whose saved baseline got answers right has lost them."""
+    expects_chunks = any(isinstance(case.expected, dict) for case in job.cases)
+    return found.only_ranks and not expects_chunks and not (baseline and baseline.clean_accuracy)
 
 
 def _plain_rule(setup: Setup, candidate: SideResult, baseline: SideResult | None) -> bool | None:

@@ -145,11 +145,22 @@ def test_a_record_with_a_field_called_chunks_is_still_a_record(record):
     assert result.metrics["match_rate"] == 1
 
 
-def test_the_gate_on_a_retriever_counts_other_chunks_and_not_other_scores():
+@pytest.mark.parametrize(
+    ("a", "b"), [("a", "b"), ("3.1", "3.10"), ("How you get a refund", "How you get your refund")]
+)
+def test_the_gate_on_a_retriever_counts_other_chunks_and_not_other_scores(a, b):
     cases = ["Who pays for return shipping?"]
-    moved = gate(cases, lambda text: {"chunks": [{"id": "a", "score": hash(text)}]})
-    lost = gate(cases, lambda text: {"chunks": ["a" if text in cases else "b"]})
+    moved = gate(cases, lambda text: {"chunks": [{"id": a, "score": hash(text)}]})
+    lost = gate(cases, lambda text: {"chunks": [a if text in cases else b]})
     assert (moved.candidate.net_avs, lost.candidate.net_avs) == (0, 1)
+
+
+def test_the_gate_gives_a_retriever_no_accuracy_unless_it_once_had_answers():
+    cases = [{"input": "Who pays for return shipping?", "expected": "seller"}]
+    assert gate(cases, lambda text: {"chunks": ["a"]}).candidate.clean_accuracy is None
+    before = gate(cases, lambda text: {"answer": "seller", "chunks": ["a"]})
+    lost = gate(cases, lambda text: {"chunks": ["a"]}, baseline=before)
+    assert (lost.baseline.clean_accuracy, lost.candidate.clean_accuracy) == (1, 0)
 
 
 @pytest.mark.parametrize(
