@@ -56,6 +56,15 @@ def test_two_commands_at_once_both_work_with_and_without_a_server(cli, server):
         assert len(export.stdout.splitlines()) == 5
 
 
+def test_a_runs_own_trace_is_exported_and_is_not_listed_as_a_call(cli):
+    with open_store(StoreSettings()) as store:
+        store.write([span(n, attributes={schema.RUN_ID: trace_id(1)}) for n in (1, 2)])
+    listed = json.loads(cli("traces", "--run-id", trace_id(1), "--json").stdout)
+    assert [request["trace_id"] for request in listed] == [trace_id(2)]
+    exported = cli("export", "--run-id", trace_id(1), "-o", "-").stdout.splitlines()
+    assert [json.loads(line)["trace_id"] for line in exported] == [trace_id(2), trace_id(1)]
+
+
 def test_traces_lists_requests_and_draws_one_as_a_tree(cli, server):
     listing = cli("traces", "--endpoint", server.url).stdout.splitlines()
     assert "=1+1\\x1b[2J" in listing[1]

@@ -32,6 +32,9 @@ def command(
     write = writer_for(output)
     filters = replace(selection.filters, trace_ids=tuple(trace or ()))
     with replacing(output) as file, selection.open() as store:
-        count = write(chain.from_iterable(store.traces(filters)), file)
+        traces = store.traces(filters)
+        if filters.run_id and not trace:  # the run's own trace holds its result
+            traces = chain(traces, store.traces(replace(filters, trace_ids=(filters.run_id,))))
+        count = write(chain.from_iterable(traces), file)
     if str(output) != "-":
         print(f"Wrote {counted(count, 'span')} to {output}.", file=sys.stderr)

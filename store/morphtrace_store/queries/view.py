@@ -90,6 +90,8 @@ def request_view(filters: Filters) -> tuple[str, dict[str, Any]]:
     if filters.run_id is not None or not filters.trace_ids:
         conditions.append("run_id = {f_run_id:String}")
         parameters["f_run_id"] = filters.run_id or ""
+    if filters.run_id and not filters.trace_ids:  # the run's own trace is none of its calls
+        conditions.append(f"{TRACE_HEX} != run_id")
     return f"(SELECT {_COLUMNS} FROM requests FINAL WHERE {' AND '.join(conditions)})", parameters
 
 
