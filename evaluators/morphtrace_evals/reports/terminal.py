@@ -26,12 +26,15 @@ _INDENT = 2
 _GAP = 2
 _SQUEEZE = 1.2  # a table this much too wide wraps its widest cells and stays a table
 _LOG_WIDTH = 120  # CI logs have no width of their own
+_ENDLESS = 10_000
 
 
 def terminal(report: Report, server: str | None = None) -> str:
     """The text, with colour only if standard output is a terminal."""
     width = shutil.get_terminal_size((_LOG_WIDTH, 0)).columns
-    console = Console(file=sys.stdout, width=width, highlight=False)
+    # In a log no cell is folded, so that a path or a command can be copied from it.
+    room = width if sys.stdout.isatty() else _ENDLESS
+    console = Console(file=sys.stdout, width=room, highlight=False)
     with console.capture() as captured:
         # Sentences are left for the terminal to wrap, so that a log can be searched for them.
         for line in _headline(report):
@@ -47,7 +50,7 @@ def terminal(report: Report, server: str | None = None) -> str:
             if block.title:
                 console.print(Text(one_line(block.title), "bold"))
             for part in parts:
-                console.print(Padding(part, (0, 0, 0, _INDENT)))
+                console.print(Padding.indent(part, _INDENT))
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
@@ -81,7 +84,7 @@ def _table(table: Table, width: int, server: str | None) -> Iterator[RenderableT
         for first, *others in rows:
             yield first
             pairs = [pair for pair in zip(names[1:], others, strict=True) if pair[1].plain]
-            yield Padding(_pairs(pairs), (0, 0, 0, _INDENT))
+            yield Padding.indent(_pairs(pairs), _INDENT)
     if note:
         yield Text(one_line(note), "dim")
 

@@ -55,8 +55,17 @@ def test_the_terminal_shows_the_verdict_first_and_no_control_code(capsys):
 
 def test_a_table_too_wide_for_the_terminal_loses_no_text(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "24")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     print_report(Report("t", "PASS", "good", blocks=[Table("", ["a", "b"], [["c1", "运" * 30]])]))
     assert capsys.readouterr().out.count("运") == 30
+
+
+@pytest.mark.parametrize("depth", [12, 18])
+def test_a_path_stays_whole_in_a_log(capsys, depth):
+    path = "/a folder" * depth + "/failures.jsonl"
+    blocks = [Facts("", [("saved in", path)]), Table("", ["run", "file"], [["one", path]])]
+    print_report(Report("t", "PASS", "good", blocks=blocks))
+    assert capsys.readouterr().out.count(f"  {path}\n") == 2
 
 
 def test_markdown_links_the_trace_and_marks_the_edit():
