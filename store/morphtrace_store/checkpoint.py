@@ -4,6 +4,7 @@ The engine never changes a part or a table's definition in place, so a link keep
 takes no space while the engine still has it.
 """
 
+import errno
 import os
 import re
 import shutil
@@ -12,10 +13,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from morphtrace.errors import UnavailableError
+
 _KEPT = re.compile(r"(?:all|\d+)(?:_\d+){3,4}|.+\.sql")  # parts, and definitions
 _DELETION = "mutation_*.txt"
 _COMPLETE = "complete"
 _UNFINISHED = "tmp_"  # which the engine, too, takes for rubbish
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 
 _Entries = dict[str, int]  # inodes, by the name of the link: "TABLE'S FOLDER.NAME"
 
@@ -50,7 +54,8 @@ class Checkpoint:
             finally:
                 for name in staged:
                     _remove(self._unfinished(name))
-            for name in self._kept.keys() - entries.keys():
+            # A part goes after those it replaced, or a crash here would bring deleted rows back.
+            for name in sorted(self._kept.keys() - entries.keys(), key=_generation):
                 _remove((self._links / name).replace(self._unfinished(name)))
                 del self._kept[name]
             return True
@@ -119,6 +124,11 @@ class Checkpoint:
         return self._links / f"{_UNFINISHED}{name}"
 
 
+def _generation(name: str) -> list[int]:
+    """A part's name ends in how often it was merged and, if any, its last deletion."""
+    return [int(number) for number in name.split("_")[3:] if number.isdigit()]
+
+
 def _listed(folder: os.PathLike[str]) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
@@ -129,12 +139,24 @@ def _listed(folder: os.PathLike[str]) -> list[os.DirEntry[str]]:
 def _link(source: Path, target: Path) -> None:
     _remove(target)
     if source.is_file():
-        os.link(source, target)
+        _link_file(source, target)
         return
     target.mkdir()
     for file in source.iterdir():
-        os.link(file, target / file.name)
+        _link_file(file, target / file.name)
     _sync(target)
+
+
+def _link_file(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        raise UnavailableError(
+            f"The embedded store needs hard links, and one to {source} was refused "
+            f"({error.strerror}). Set MORPHTRACE_HOME to a folder that allows them."
+        ) from error
 
 
 def _remove(path: Path) -> None:

@@ -3,6 +3,7 @@
 One process at a time may open the embedded database, and it holds a lock while it does.
 """
 
+import logging
 import os
 import time
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ from morphtrace_store.settings import StoreSettings
 if TYPE_CHECKING:
     from morphtrace.redaction import Redactor
     from morphtrace_store.local import LocalStore
+
+_log = logging.getLogger("morphtrace.store")
 
 _FOLDER = "store"
 
@@ -112,7 +115,10 @@ def _open_database(settings: StoreSettings, redactor: "Redactor | None") -> Iter
     with closing(database):
         tables.migrate(database)
         store = LocalStore(database, settings, Spool(home(), redactor))
-        store.expire()
+        try:
+            store.expire()
+        except UnavailableError as error:  # a full disk must not keep the store from being read
+            _log.warning("Days past the retention could not be dropped yet. %s", error)
         yield store
 
 

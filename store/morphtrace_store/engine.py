@@ -7,11 +7,12 @@ again from the checkpoint, as it does after a crash.
 """
 
 import logging
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -41,6 +42,7 @@ _REFUSAL = "the disk refused a write, and may be full"
 _MERGE_PAUSE_SECONDS = 10
 _WATCH_SECONDS = 1
 _SMALLEST_PART_BYTES = 4096
+_SPARE_BYTES = 64 << 10
 
 
 class Engine:
@@ -54,8 +56,9 @@ class Engine:
         self.starts = 0
         self._folder = folder
         self._checkpoint = Checkpoint(folder)
+        self._spare = folder / "spare"
         self._turns = _Turns()
-        self._running = False
+        self._running = self._closed = False
         self._paused_at: float | None = None  # None while parts are merged
         self._closing = threading.Event()
         self._restart(self.starts, merging=True)
@@ -98,7 +101,9 @@ class Engine:
             self.keep()
         finally:
             with self._turns.alone():
+                self._closed = True
                 self._stop()
+                self._set_room_aside()
 
     def _guarded(self, work: Callable[[], Result], *, keep: bool, tries: int) -> Result:
         for _ in range(tries):
@@ -131,18 +136,27 @@ class Engine:
 
     def _restart(self, starts: int, *, merging: bool) -> None:
         with self._turns.alone(), as_unavailable():
+            if self._closed:  # the folder may be another process's by now
+                raise UnavailableError("The store was closed.")
             if starts != self.starts:
                 return  # another thread has just done it
             if not merging and self._paused_at is None:
                 _log.warning("The disk refused a write, which was undone. Merging is paused.")
             self._stop()
             self._paused_at = None if merging else time.monotonic()
+            self._spare.unlink(missing_ok=True)
             self._checkpoint.restore()
             refused = self._count_refused()  # the first connection starts the engine
             if not merging:  # else a merge may already have added to it
                 Engine._refused_writes = refused
+            self._set_room_aside()
             self._running = True
             self.starts += 1
+
+    def _set_room_aside(self) -> None:
+        """The engine writes a little as it starts, and must start on a full disk too."""
+        with suppress(OSError):
+            self._spare.write_bytes(os.urandom(_SPARE_BYTES))  # zeros might be compressed away
 
     def _stop(self) -> None:
         self._running = False

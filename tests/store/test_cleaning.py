@@ -51,9 +51,11 @@ RULES = st.sampled_from([{}, {}, {}, {"content": False}, {"patterns": {"greeting
 @settings(max_examples=150, deadline=None)
 def test_a_batch_is_redacted_as_its_spans_are_one_by_one(spans, rules):
     expected = deepcopy(spans)
+    searcher = Redactor(**rules)
+    searcher._sifts = False  # else `span` would rule texts out by the very search under test
     for alone in expected:
         normalise(alone)
-        Redactor(**rules).span(alone)
+        searcher.span(alone)
     redactor = Redactor(**rules)
     for _ in range(2):  # the second time, it remembers what was clean
         assert clean(Batch(deepcopy(spans)), redactor).spans == expected
