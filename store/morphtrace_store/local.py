@@ -32,6 +32,7 @@ _IDS_AT_ONCE = 3000  # a server takes 128 KiB in one parameter
 _DUMP_ROWS = 5000
 _DUMP_BYTES = 16 << 20
 _KEY = "start_ns, trace_id, span_id, log_hash"
+_NAMED = "user IN {users:Array(String)} OR trace_id IN {ids:Array(UUID)}"
 _OF_TRACES = "DELETE WHERE trace_id IN {ids:Array(UUID)}"
 
 
@@ -77,10 +78,11 @@ class LocalStore(PagedStore):
         given = {"users": [u for u in users if u], "ids": list(map(checked_trace_id, trace_ids))}
         with self._settler.lock:
             self._spool.drain(self.write)
+            # A request's row can outlive spans whose write was undone.
             found = self.database.tuples(
                 f"""
-                SELECT DISTINCT {TRACE_HEX} FROM spans
-                WHERE user IN {{users:Array(String)}} OR trace_id IN {{ids:Array(UUID)}}
+                SELECT {TRACE_HEX} FROM spans WHERE {_NAMED}
+                UNION DISTINCT SELECT {TRACE_HEX} FROM requests WHERE {_NAMED}
                 """,
                 given,
             )

@@ -100,6 +100,15 @@ def test_deleted_text_is_in_no_file():
     assert not any(b"qZ7xK2mW9vB4" in content for content in files().values())
 
 
+def test_deleting_a_user_finds_a_request_whose_spans_were_undone():
+    with opened() as store:
+        store.write([span(1, attributes={schema.USER: "lin"}), span(2)])
+        assert len(listed(store)) == 2
+        store.database.erase("spans", "DELETE WHERE user = 'lin'", {})
+        assert store.delete(users=["lin"]) == 1
+        assert len(listed(store)) == 1
+
+
 @pytest.mark.parametrize("table", ["requests", "settled"])
 def test_settling_that_is_cut_short_is_finished_by_the_next_process(table, monkeypatch):
     with opened() as store:
