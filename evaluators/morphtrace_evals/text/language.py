@@ -5,6 +5,8 @@ import re
 from morphtrace_evals.text.words import word_set
 
 _WORD = re.compile(r"[^\W\d_]+")
+_HAN = re.compile("[\u4e00-\u9fff\u3400-\u4dbf]+")
+_KANA = re.compile("[\u3041-\u30fa]")
 # Links, addresses, ids and code are in no language.
 _NOT_PROSE = re.compile(r"`[^`]*`|(?<![!-~])[!-~]*[/@_\d][!-~]*")
 _ENGLISH = word_set("""
@@ -37,10 +39,10 @@ def language_of(text: str) -> str:
     prose = _NOT_PROSE.sub(" ", text[:2000]).lower()
     if prose.isascii():
         return _latin_language(_WORD.findall(prose))
-    han = sum(map(is_han, prose))
-    words = _WORD.findall("".join(" " if is_han(char) else char for char in prose))
+    han = sum(map(len, _HAN.findall(prose)))
+    words = _WORD.findall(_HAN.sub(" ", prose))
     latin = [word for word in words if max(word) < "\u0250" or "\u1e00" <= max(word) <= "\u1eff"]
-    kana = sum("\u3041" <= char <= "\u30fa" for char in prose)
+    kana = len(_KANA.findall(prose))
     if kana * 5 > han > 0 or len(words) - len(latin) > len(latin) + han:
         return "other"
     # English names inside a Chinese sentence do not make it English; English grammar does.
@@ -50,7 +52,7 @@ def language_of(text: str) -> str:
 
 
 def _latin_language(words: list[str]) -> str:
-    english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
+    english = sum(map(_ENGLISH.__contains__, words))
+    foreign = sum(map(_FOREIGN.__contains__, words)) + len(words) - sum(map(str.isascii, words))
     # One English function word outweighs the particles of a name such as "de la Cruz".
     return "other" if not words or foreign > 2 * english + len(words) // 8 else "en"

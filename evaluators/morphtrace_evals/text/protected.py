@@ -57,6 +57,7 @@ _UNITS = (
 )
 _ALWAYS = NEGATING | COUNTING | DATES | _CURRENCIES
 _DATING = word_set("last next this")
+_WATCHED = _ALWAYS | _DATING
 
 
 def protected_spans(text: str, terms: Sequence[str] = ()) -> list[Span]:
@@ -92,8 +93,10 @@ def _tokens(text: str) -> Iterator[Span]:
     for found in _TOKEN.finditer(text):
         token = found[0].strip(_EDGE_MARKS)
         word = token.lower()
+        is_plain = token.isalpha() and (token == word or token.istitle())
+        if is_plain and lead is None and word not in _WATCHED:
+            continue
         is_unit = lead is not None and word in units and found.start() == lead[1] + 1
-        is_plain = token == word and token.isalpha()
         if is_unit or word in _ALWAYS or (not is_plain and _is_special(token, shouting)):
             start = found.start() + found[0].index(token)
             end = found.end() if found[0].endswith("()") else start + len(token)

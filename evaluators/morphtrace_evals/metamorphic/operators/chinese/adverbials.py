@@ -32,6 +32,7 @@ _SETTING = re.compile(
     r"|除了.+外|对于.+(?<!来说)|从.+(?:来看|来说|上讲)|就?像.+一样"
     r"|后来|随后|最初|目前|现在|最终|如今|当时|此后|之后|同年|次年|今天|昨天|通常"
 )
+_MAY_SET_SCENE = re.compile(f"[在当].*|.*[后前时]|{_SETTING.pattern}|{_TIME.pattern}")
 _WHEN = (
     r"(?:今天|明天|昨天|后天|今晚|昨晚|现在|刚才|最近|[上下这本]个?(?:周末?|月)[一二三四五六日]?)"
     r"(?:[上下]午|[早晚]上)?"
@@ -88,7 +89,9 @@ _ROUND_THE_VERB = [
 def subject_first(sentence: str) -> Iterator[str]:
     """毕业后，他去了上海 → 他在毕业后去了上海."""
     parts = clauses_of(sentence)
-    if len(parts) < 2 or not (main := clause_of(parts[1])) or LINKS.search(parts[0] + parts[1]):
+    if len(parts) < 2 or not _MAY_SET_SCENE.fullmatch(parts[0]):
+        return
+    if LINKS.search(parts[0] + parts[1]) or not (main := clause_of(parts[1])):
         return
     opening, comma = parts[0], comma_of(sentence)
     # 在他退休后，他… needs its subject only once.

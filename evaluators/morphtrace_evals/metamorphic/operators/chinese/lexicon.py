@@ -39,19 +39,20 @@ def words_of(text: str) -> tuple[Word, ...]:
 @lru_cache(maxsize=256)
 def _likeliest_words(run: str) -> list[tuple[str, str]]:
     """Choose the cut whose words have the greatest product of frequencies."""
-    best = [(0.0, 0, "")] * (len(run) + 1)  # by offset: score from here, first word's end and tag
-    for start in reversed(range(len(run))):
-        choice = (best[start + 1][0] - _WORD_COST, start + 1, "x")
-        for end in range(start + 1, len(run) + 1):
-            entry = entry_of(run[start:end])
-            if entry is None:
-                break
-            if entry.uses and (score := best[end][0] + log(entry.uses) - _WORD_COST) >= choice[0]:
-                choice = (score, end, entry.tag)
+    size = len(run)
+    best = [(0.0, 0, "")] * (size + 1)  # by offset: score from here, first word's end and tag
+    for start in reversed(range(size)):
+        end = start + 1
+        choice = (best[end][0] - _WORD_COST, end, "x")
+        while end <= size and (entry := entry_of(run[start:end])):
+            uses, tag = entry
+            if uses and (score := best[end][0] + log(uses) - _WORD_COST) >= choice[0]:
+                choice = (score, end, tag)
+            end += 1
         best[start] = choice
     words = []
     start = 0
-    while start < len(run):
+    while start < size:
         _, end, tag = best[start]
         words.append((run[start:end], tag))
         start = end

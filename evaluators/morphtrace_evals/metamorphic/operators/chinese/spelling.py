@@ -29,6 +29,8 @@ _NEIGHBOUR_KEYS = ("ui", "io", "sd", "df", "gh", "hj", "jk", "kl", "zx", "xc", "
 _MEANINGFUL = frozenset(
     "我你他她它吗呢吧啥谁哪的了是在和或没买卖上下前后死杀妈爸性逼屎操毒负反免禁停"
 )
+_SPARED_TAGS = (*NAME_TAGS, "m")
+_NAME_DOT = re.compile("[·•‧]")
 _SPELLING_MATTERS = re.compile(
     r"(?:叫做?|名为|名字是|姓|密码是)[^，。？！]{1,4}|[^，。？！]{1,4}(?:怎么[写读拼]|是什么意思)"
 )
@@ -62,12 +64,14 @@ def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random)
         word
         for word in words_of(text)
         if len(word.text) > 1
+        and not word.tag.startswith(_SPARED_TAGS)
         and is_han(word.text[0])
-        and not word.tag.startswith((*NAME_TAGS, "m"))
         and text.is_free(word.start, word.end)
-        and set(text[max(0, word.start - 2) : word.end + 2]).isdisjoint("·•‧")
-        and not any(word.start in span for span in exact)
     ]
+    if _NAME_DOT.search(text):
+        words = [w for w in words if not _NAME_DOT.search(text, max(0, w.start - 2), w.end + 2)]
+    if exact:
+        words = [word for word in words if not any(word.start in span for span in exact)]
     content = [word for word in words if word.tag[0] in "nva"]
     return with_slips(text, content, slips_of, rng) or with_slips(text, words, slips_of, rng)
 

@@ -59,8 +59,8 @@ def tokens_of(clause: str) -> tuple[Token, ...]:
     pieces = _pieces(clause)
     texts = ["", *(text for text, _, _ in pieces), ""]
     return tuple(
-        Token(text, _part(text, tag, texts[at], texts[at + 2]), tag, start)
-        for at, (text, tag, start) in enumerate(pieces)
+        Token(text, _part(text, tag, before, after), tag, start)
+        for (text, tag, start), before, after in zip(pieces, texts, texts[2:], strict=False)
     )
 
 
