@@ -18,13 +18,11 @@ from morphtrace_evals.metamorphic.result import GateResult
 from morphtrace_evals.offline.comparison import Comparison, compare_sides, eval_side
 from morphtrace_evals.offline.result import EvalResult
 from morphtrace_store.protocol import Store
-from morphtrace_store.queries.runs import RunItem, RunItems, Runs
+from morphtrace_store.queries.runs import EveryRunItem, RunItem, Runs
 from morphtrace_store.queries.traces import TraceSpans
 from morphtrace_store.records import RunRecord, SpanRecord
 
 Result = TypeVar("Result")
-
-_EVERY_ITEM = 2**32
 
 
 class CaseSelection(Selection):
@@ -51,10 +49,6 @@ def run(store: Store, run_id: str) -> RunRecord:
     raise NotFound(f"No run has the id {run_id}. Was it sent to this server?")
 
 
-def _all_items(store: Store, record: RunRecord) -> list[RunItem]:
-    return store.ask(RunItems(record.id, limit=_EVERY_ITEM)).items
-
-
 def gate_result(record: RunRecord, items: Sequence[RunItem] = ()) -> GateResult:
     return _read(GateResult.from_dict, record, fragile=[each.item for each in items])
 
@@ -64,14 +58,19 @@ def eval_result(record: RunRecord, items: Sequence[RunItem] = ()) -> EvalResult:
 
 
 def whole_result(store: Store, record: RunRecord) -> GateResult | EvalResult:
-    read = gate_result if record.kind == "gate" else eval_result
-    return read(record, _all_items(store, record))
+    if record.kind == "gate":
+        return _read(GateResult.from_dict, record, fragile=store.ask(EveryRunItem(record.id)))
+    return _whole_eval(store, record)
+
+
+def _whole_eval(store: Store, record: RunRecord) -> EvalResult:
+    return _read(EvalResult.from_dict, record, items=store.ask(EveryRunItem(record.id)))
 
 
 def comparison(store: Store, *before_and_after: RunRecord) -> Comparison:
     if any(record.kind != "eval" for record in before_and_after):
         raise MorphtraceError("These are not both eval runs. Use `morphtrace compare` for gates.")
-    results = (eval_result(record, _all_items(store, record)) for record in before_and_after)
+    results = (_whole_eval(store, record) for record in before_and_after)
     return compare_sides(*map(eval_side, results))
 
 

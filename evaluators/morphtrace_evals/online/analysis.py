@@ -10,7 +10,7 @@ from morphtrace.errors import MorphtraceError
 from morphtrace_evals.online import notices
 from morphtrace_evals.online.decision import URGENCY, Circumstances, decide
 from morphtrace_evals.online.differences import Design, Sample, arm_figures, differences
-from morphtrace_evals.online.reading import TICK, Reader, look_periods
+from morphtrace_evals.online.reading import TICK, Reader, any_crossed, look_periods
 from morphtrace_evals.online.result import AbResult, Comparison, Decision, Look, Validity
 from morphtrace_evals.online.settings import AbSettings, ExperimentPlan
 from morphtrace_evals.online.traffic import traffic_needed
@@ -74,8 +74,7 @@ def analyse(
     design = Design.of(whole, max(1, len(live)), settings)
     reader = Reader(store, population, arms, design)
     samples = reader.samples(periods, rows)
-    crossed = any(row.users for row in whole if not row.counted)
-    first_arms = store.ask(FirstArms(population, decided)) if crossed else {}
+    first_arms = store.ask(FirstArms(population, decided)) if any_crossed(whole) else {}
     validity = check_validity(whole, first_arms, shares)
     comparisons = [
         _compare((arms[0], arm), samples, design, validity, setup.steps, judged=judged)

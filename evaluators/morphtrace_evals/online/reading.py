@@ -38,7 +38,7 @@ class Reader:
         for one, other in self._pairs(counted):
             ranks[one.period, one.arm].update(wanted_ranks(one, other, self.design))
         wanted = tuple(Ranks(*key, tuple(sorted(each))) for key, each in ranks.items() if each)
-        query = LatenciesAtRanks(self.population, tuple(periods), wanted)
+        query = LatenciesAtRanks(self.population, tuple(periods), wanted, any_crossed(rows))
         by_rank = {
             (entry.period, entry.arm): dict(zip(entry.ranks, values, strict=True))
             for entry, values in zip(wanted, self.store.ask(query) if wanted else [], strict=True)
@@ -70,6 +70,10 @@ class Reader:
             if control and arm != control.arm:
                 yield control, treatment
                 yield treatment, control
+
+
+def any_crossed(rows: Sequence[ArmSums]) -> bool:
+    return any(row.users for row in rows if not row.counted)
 
 
 def look_periods(decided: Period, first: datetime, last: datetime) -> list[Period]:

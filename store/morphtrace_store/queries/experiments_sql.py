@@ -56,17 +56,22 @@ def exposed_requests(population: Population) -> Sql:
     return sql, parameters | {"experiment": population.experiment or "", "newest": filters.limit}
 
 
-def requests_by_period(population: Population, periods: Sequence[Period]) -> Sql:
+def requests_by_period(
+    population: Population, periods: Sequence[Period], *, any_crossed: bool = True
+) -> Sql:
     """Return each exposed request once for each `period` that it falls in, with `counted` added.
 
-    A request is counted if it has a user who was never seen in another arm.
+    A request is counted if it has a user who was never seen in another arm. Looking for such
+    users takes a pass of its own, which a caller can spare if it knows that there are none.
     """
     requests, parameters = exposed_requests(population)
+    in_one_arm = f"""unit GLOBAL NOT IN (
+        SELECT unit FROM {requests} GROUP BY unit
+        HAVING min(cityHash64(arm)) != max(cityHash64(arm))
+    )"""
     sql = f"""(
-        SELECT *, number - 1 AS period, NOT anonymous AND unit GLOBAL NOT IN (
-            SELECT unit FROM {requests} GROUP BY unit
-            HAVING min(cityHash64(arm)) != max(cityHash64(arm))
-        ) AS counted
+        SELECT *, number - 1 AS period,
+            NOT anonymous AND {in_one_arm if any_crossed else "true"} AS counted
         FROM {requests} ARRAY JOIN arrayEnumerate({{since:Array(UInt64)}}) AS number
         WHERE start_ns >= {{since:Array(UInt64)}}[number]
             AND start_ns < {{until:Array(UInt64)}}[number]

@@ -73,9 +73,12 @@ class LatenciesAtRanks:
     population: Population
     periods: tuple[Period, ...]
     wanted: tuple[Ranks, ...]
+    any_crossed: bool = True  # whether a user of these periods was seen in two arms
 
     def run(self, database: Database) -> list[list[float]]:
-        requests, parameters = requests_by_period(self.population, self.periods)
+        requests, parameters = requests_by_period(
+            self.population, self.periods, any_crossed=self.any_crossed
+        )
         # Requests deleted since the ranks were worked out can leave a rank past the end.
         # A group that is not wanted gets entry 0. A filter on that would be run on every request.
         sql = f"""
@@ -87,7 +90,7 @@ class LatenciesAtRanks:
             FROM (
                 SELECT period, arm, count() AS size, groupArray(duration_ms) AS latencies
                 FROM {requests} WHERE counted GROUP BY period, arm
-            ) {ONE_THREAD}
+            )
         """
         parameters["periods"] = [each.period for each in self.wanted]
         parameters["arms"] = [each.arm for each in self.wanted]

@@ -19,6 +19,13 @@ _RUNS = f"""(
         JSONExtractString(attributes, '{schema.RUN_SOURCE}') AS source
     FROM notes WHERE role = 'run' ORDER BY received_ns DESC LIMIT 1 BY trace_id
 )"""
+# A resumed run sends its items again, and not always under the same span ids.
+_ITEMS = f"""(
+    SELECT JSONExtractUInt(attributes, '{schema.RUN_ITEM_INDEX}') AS position, label,
+        JSONExtractString(attributes, '{schema.RUN_ITEM}') AS item
+    FROM notes WHERE role = 'item' AND trace_id = {{run:UUID}}
+    ORDER BY received_ns DESC LIMIT 1 BY position
+)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,22 +101,15 @@ class RunItems:
     limit: int = 50
 
     def run(self, database: Database) -> Items:
-        # A resumed run sends its items again, and not always under the same span ids.
-        items = f"""(
-            SELECT JSONExtractUInt(attributes, '{schema.RUN_ITEM_INDEX}') AS position,
-                label, attributes
-            FROM notes WHERE role = 'item' AND trace_id = {{run:UUID}}
-            ORDER BY received_ns DESC LIMIT 1 BY position
-        )"""
         run = {"run": checked_trace_id(self.run_id)}
         counts = database.rows(
-            f"SELECT label, count() AS n FROM {items} GROUP BY label ORDER BY n DESC, label",
+            f"SELECT label, count() AS n FROM {_ITEMS} GROUP BY label ORDER BY n DESC, label",
             run,
         )
         in_group = "" if self.group is None else "WHERE label = {group:String}"
         rows = database.rows(
             f"""
-            SELECT * FROM {items} {in_group}
+            SELECT * FROM {_ITEMS} {in_group}
             ORDER BY position LIMIT {{limit:UInt64}} OFFSET {{offset:UInt64}}
             """,
             run
@@ -120,9 +120,20 @@ class RunItems:
             },
         )
         return Items(
-            [RunItem(r["position"], r["label"], note_content(r, schema.RUN_ITEM)) for r in rows],
+            [RunItem(r["position"], r["label"], _as_object(r["item"])) for r in rows],
             {row["label"]: row["n"] for row in counts},
         )
+
+
+@dataclass(frozen=True, slots=True)
+class EveryRunItem:
+    run_id: str
+
+    def run(self, database: Database) -> list[dict[str, Any]]:
+        rows = database.rows(
+            f"SELECT item FROM {_ITEMS} ORDER BY position", {"run": checked_trace_id(self.run_id)}
+        )
+        return [_as_object(row["item"]) for row in rows]
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +157,11 @@ class ItemOfTrace:
 
 
 def note_content(row: dict[str, Any], attribute: str) -> dict[str, Any]:
-    content = json_value(orjson.loads(row["attributes"]).get(attribute))
+    return _as_object(orjson.loads(row["attributes"]).get(attribute))
+
+
+def _as_object(stored: Any) -> dict[str, Any]:
+    content = json_value(stored)
     return content if isinstance(content, dict) else {}
 
 
