@@ -57,7 +57,9 @@ def test_commands_take_the_options_that_the_manual_gives_them(page, commands):
 @each_page
 def test_benchmarks_exist_and_have_the_options_that_the_manual_gives_them(page):
     for name, words in re.findall(r"python (?:-m )?benchmarks[./](\w+)([^#|\n]*)", script(page)):
-        source = (ROOT / "benchmarks" / f"{name}.py").read_text("utf-8")
+        path = ROOT / "benchmarks" / name
+        main = path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
+        source = main.read_text("utf-8")
         for option in re.findall(r" (--[\w-]+)", words):
             assert f'"{option}"' in source, f"{name} {option}"
 
