@@ -366,6 +366,15 @@ def test_send_spans_redacts_a_copy_and_reports_failure(receiver):
     assert span.attributes == {"note": "lin@example.com"}
 
 
+def test_send_spans_redacts_each_of_many_spans_and_loses_only_a_broken_one(receiver):
+    notes = [f"note {n}: lin{n}@example.com" if n % 7 == 0 else f"note {n}" for n in range(150)]
+    spans = [SpanData("ab" * 16, "cd" * 8, None, "a", 1, 2, {"note": note}) for note in notes]
+    broken = SpanData("ab" * 16, "cd" * 8, None, "a", 1, 2, attributes=None)
+    assert not send_spans([*spans[:70], broken, *spans[70:]], endpoint=receiver.url)
+    sent = [span["attributes"]["note"].partition("_")[0] for span in receiver.spans()]
+    assert sent == [f"note {n}: [EMAIL" if n % 7 == 0 else f"note {n}" for n in range(150)]
+
+
 def test_spans_leave_early_once_no_more_come(monkeypatch):
     waits = []
 

@@ -1,20 +1,22 @@
 """Sending spans now, on the caller's thread."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from morphtrace.config import Config, read_config
 from morphtrace.diagnostics import drop, dropped, fault
 from morphtrace.export.folder import Folder
-from morphtrace.export.limits import prepare
+from morphtrace.export.limits import prepare_group
 from morphtrace.export.parcels import Parcel, each, pack
 from morphtrace.export.transport import Transport, TryLaterError, deliver, open_transport
 from morphtrace.home import SPOOL
 from morphtrace.records import SpanData
 from morphtrace.redaction import Redactor
 
+_GROUP_SPANS = 64
 _PAUSES_SECONDS = (0.1, 0.3, 1.0)
 _LONGEST_PAUSE_SECONDS = 5
 
@@ -32,8 +34,7 @@ def send_spans(
         config = read_config(endpoint=endpoint, token=token)
         if not config.exports:
             return True
-        copies = each(partial(_prepared_copy, config=config, redactor=redactor), spans)
-        parcels = pack(copies, config.batch_spans)
+        parcels = pack(_prepared_copies(spans, config, redactor), config.batch_spans)
         if config.endpoint:
             _send_all(open_transport(config.endpoint), parcels, config.endpoint.timeout_seconds)
         else:
@@ -46,9 +47,18 @@ def send_spans(
     return dropped() == lost
 
 
-def _prepared_copy(span: SpanData, config: Config, redactor: Redactor | None) -> SpanData:
+def _prepared_copies(
+    spans: Iterable[SpanData], config: Config, redactor: Redactor | None
+) -> Iterator[SpanData]:
+    copies = each(partial(_copy, config=config), spans)
+    while group := list(islice(copies, _GROUP_SPANS)):
+        yield from prepare_group(group, config, redactor)
+
+
+def _copy(span: SpanData, config: Config) -> SpanData:
     events = [replace(event, attributes=dict(event.attributes)) for event in span.events]
-    return prepare(replace(span, attributes=dict(span.attributes), events=events), config, redactor)
+    resource = span.resource or config.resource
+    return replace(span, attributes=dict(span.attributes), events=events, resource=resource)
 
 
 def _send_all(transport: Transport, parcels: Iterable[Parcel], patience_seconds: float) -> None:

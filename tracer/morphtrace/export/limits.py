@@ -1,10 +1,13 @@
 """Making a span fit to leave the process: redacted, then cut to size."""
 
 from collections.abc import Sized
+from functools import partial
 from typing import Any
 
 from morphtrace import schema
 from morphtrace.config import Config
+from morphtrace.diagnostics import drop, fault
+from morphtrace.export.parcels import each
 from morphtrace.jsontext import decoded, dumps
 from morphtrace.records import SpanData
 from morphtrace.redaction import Redactor
@@ -78,8 +81,21 @@ def fit(span: SpanData, limit: int) -> SpanData:
     return span
 
 
-def prepare(span: SpanData, config: Config, redactor: Redactor | None = None) -> SpanData:
+def prepare(span: SpanData, config: Config) -> SpanData:
     """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
     span.resource = span.resource or config.resource
-    (redactor or rules.redactor()).span(span)
+    rules.redactor().span(span)
     return fit(span, config.attribute_bytes)
+
+
+def prepare_group(
+    spans: list[SpanData], config: Config, redactor: Redactor | None = None
+) -> list[SpanData]:
+    """As `prepare`, but quicker. What cannot be prepared is left out, and counted as dropped."""
+    try:
+        (redactor or rules.redactor()).spans(spans)
+    except Exception as error:
+        fault(error)
+        drop(len(spans), "spans could not be redacted")
+        return []
+    return list(each(partial(fit, limit=config.attribute_bytes), spans))

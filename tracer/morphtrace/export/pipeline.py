@@ -6,14 +6,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from morphtrace import streams
 from morphtrace.config import Config
-from morphtrace.diagnostics import drop, dropped, fault, guarded
-from morphtrace.export.limits import fit
+from morphtrace.diagnostics import drop, dropped, guarded
+from morphtrace.export.limits import prepare_group
 from morphtrace.export.parcels import each, pack
 from morphtrace.export.sender import Sender, Spool, no_fork, start_thread
 from morphtrace.records import SpanData
@@ -132,7 +131,7 @@ class Pipeline:
             group = self._take(0 if rules.detectors else _GROUP_BYTES)
             left = left - len(group) if group else 0
             made = _made([make for make, prepared in group if not prepared])
-            yield from each(partial(fit, limit=self._config.attribute_bytes), _redacted(made))
+            yield from prepare_group(made, self._config)
             yield from _made([make for make, prepared in group if prepared])
 
     def _take(self, most_bytes: int) -> list[tuple[SpanMaker, bool]]:
@@ -144,16 +143,6 @@ class Pipeline:
                 taken += size
         self._bytes -= taken
         return group
-
-
-def _redacted(spans: list[SpanData]) -> list[SpanData]:
-    try:
-        rules.redactor().spans(spans)
-    except Exception as error:
-        fault(error)
-        drop(len(spans), "spans could not be redacted")
-        return []
-    return spans
 
 
 def _made(steps: list[Any]) -> list[SpanData]:
