@@ -11,17 +11,16 @@
 A frame is a request without its last message, so a long system prompt is not written for each call.
 """
 
-import os
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Protocol
 
 import orjson
 
+from morphtrace import starting
 from morphtrace.home import home, make_folder
 from morphtrace.records import SpanData
 from morphtrace.replay import redactor
@@ -47,7 +46,7 @@ class Described(Protocol):
 
 
 def new_id() -> str:
-    return os.urandom(16).hex()
+    return f"{starting.new_id(128):032x}"
 
 
 class RunFile:
@@ -62,12 +61,12 @@ class RunFile:
         self._resumed: dict[str, Reply] = {}
         self._separator = b""
         # It takes its name only once it holds all that the earlier run did.
-        starting = self.path.with_suffix(".starting")
-        with starting.open("xb") as self._file:
+        unnamed = self.path.with_suffix(".starting")
+        with unnamed.open("xb") as self._file:
             self._file.write(self._encode({saved.HEAD: head})[:-1] + saved.OPENING + b"\n")
             if earlier:
                 self._take_over(earlier)
-        self._file = starting.rename(self.path).open("ab")
+        self._file = unnamed.rename(self.path).open("ab")
 
     @classmethod
     def start(
@@ -163,7 +162,7 @@ class RunFile:
             if call.reply.error is None:
                 self._resumed[call.key] = call.reply
                 # Only a finished run has sent its calls' spans.
-                self._add(replace(call, reused=True, spans=[]) if earlier.finished else call)
+                self._add(call._replace(reused=True, spans=[]) if earlier.finished else call)
         _say(f"Resuming run {earlier.id[:8]}, which has {len(self._resumed):,} finished calls.")
 
     def _add(self, call: SavedCall) -> None:

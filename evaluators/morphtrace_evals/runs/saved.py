@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 
@@ -21,8 +21,7 @@ HEAD, RECORDS, END = "run_file", "run_records", "run_end"
 OPENING, CLOSING = f',"{RECORDS}":['.encode(), b"]}"
 
 
-@dataclass(frozen=True, slots=True)
-class SavedCall:
+class SavedCall(NamedTuple):
     key: str
     target: str
     case: str
