@@ -1,5 +1,6 @@
-"""All that a gate run may ask, in order. A case's variants are dealt when the run reaches it."""
+"""All that a gate run may ask, in order. A case's variants are dealt as the run nears it."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from morphtrace_evals.targets.model import Call
 from morphtrace_evals.text.language import language_of
 
 CLEAN_CALLS = 2
+_STRETCH_REPEATS = 32
+_STRETCH_SECONDS = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +72,16 @@ class Plan:
     repeats: int
 
     def each_repeat(self) -> Iterator[Repeat]:
-        return (repeat for planned in self.cases for repeat in planned.repeats)
+        # Dealing at a stretch keeps the operators in the CPU's caches. Calls in flight wait
+        # meanwhile, and a user's operator may be slow, so a stretch is limited in time too.
+        dealt: list[Repeat] = []
+        began = time.monotonic()
+        for planned in self.cases:
+            dealt += planned.repeats
+            if len(dealt) >= _STRETCH_REPEATS or time.monotonic() - began > _STRETCH_SECONDS:
+                yield from dealt
+                dealt, began = [], time.monotonic()
+        yield from dealt
 
     def most_calls(self, variants: int) -> int:
         """The calls to one target if no tier abstains, which is known without dealing."""

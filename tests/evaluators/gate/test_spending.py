@@ -19,7 +19,7 @@ def test_cases_beyond_the_stop_are_not_dealt(monkeypatch):
     cases = suite(1000)
     result = gate(cases, breaking(cases))
     assert (result.verdict, result.cases, result.calls_saved) == ("block", 20, 980 * 5)
-    assert len(dealt) < 60
+    assert len(dealt) < 60 + 32  # the runner reads ahead, and the plan deals a stretch ahead
 
 
 @pytest.mark.parametrize("operators", [(), ("voice", "homophone"), ("reorder",), ("case", "typo")])
