@@ -1,14 +1,14 @@
 """One row of a case file, as a case."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, get_args
 
 import orjson
 
 from morphtrace_evals.cases.chunks import parse_chunks
-from morphtrace_evals.cases.messages import find_input, last_user_text
+from morphtrace_evals.cases.messages import find_input, last_user_text, text_parts
 from morphtrace_evals.cases.model import Case, Tier, Variant
 from morphtrace_evals.cases.texts import as_text
 from morphtrace_evals.tables import column_name
@@ -81,9 +81,11 @@ def parse_case(row: dict[str, Any], label: str) -> Case:
     if request is None:
         text = _text(row[column], column)
     elif column in TEXT_COLUMNS and not isinstance(row[column], list):
-        text = _text(row[column], column)
-        if not find_input(request["messages"], text, chunks):
+        spellings = _line_endings(_text(row[column], column), request["messages"])
+        held = next((s for s in spellings if find_input(request["messages"], s, chunks)), None)
+        if held is None:
             raise RowFault(f'the messages do not hold the "{column}"', "Make the two agree")
+        text = held
     else:
         text = last_user_text(request["messages"]) or ""
         if not text.strip():
@@ -112,6 +114,16 @@ def parse_case(row: dict[str, Any], label: str) -> Case:
             and (name not in OWN_COLUMNS or (name in TEXT_COLUMNS and name != column))
         },
     )
+
+
+def _line_endings(text: str, messages: list[Any]) -> Iterator[str]:
+    """`text`, then what it may have been: a CSV cell loses its CRs, and the JSON beside it not."""
+    yield text
+    yield text.replace("\n", "\r\n")
+    pattern = re.compile(r"(?:\r\n?|\n)".join(map(re.escape, text.split("\n"))))
+    for message in reversed(messages):
+        for part in text_parts(message).values():
+            yield from pattern.findall(part)
 
 
 def _text_column(row: dict[str, Any]) -> str:

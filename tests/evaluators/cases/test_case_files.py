@@ -246,6 +246,14 @@ def test_every_part_of_a_case_survives_each_format(suffix):
     assert read_cases(f"out/a.{suffix}") == cases
 
 
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("text", ["Late (again)?\r\nThanks", "a\rb\r\nc\nd"])
+def test_a_traced_input_keeps_its_carriage_returns(suffix, text):
+    request = {"messages": [{"role": "user", "content": f"Question: {text}\nAnswer:"}]}
+    write_cases(f"c.{suffix}", [Case("t1", text, request=request)])
+    assert read_cases(f"c.{suffix}")[0].input == text
+
+
 def test_a_formula_stays_text_in_a_sheet():
     cases = [Case("1", "=cmd|' /c calc'!A0", "+1")]
     write_cases("a.csv", cases)
