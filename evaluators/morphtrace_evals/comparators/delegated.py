@@ -1,6 +1,8 @@
 """Comparators that leave the decision to a model judge or to the user's function."""
 
+import asyncio
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -38,6 +40,7 @@ class JudgeComparator:
         self._judge = resolve_target(judge)
         self._runner = runner
         self._verdicts: dict[str, bool] = {}
+        self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def same(self, a: Reply, b: Reply) -> bool | None:
         first, second = _as_text(a), _as_text(b)
@@ -58,13 +61,14 @@ class JudgeComparator:
             *(orjson.dumps(text).decode() for text in sorted((first, second)))
         )
         pair = sha256(question.encode()).hexdigest()[:24]
-        if pair not in self._verdicts:
-            case = Case(f"judge-{pair}", question)
-            try:
-                verdict = await self._ask(Call(case, "judge"))
-            except JudgeError:
-                verdict = await self._ask(Call(case, "judge/again"))
-            self._verdicts[pair] = verdict == "same"
+        async with self._asking[pair]:  # repeats that run at once meet the same pair
+            if pair not in self._verdicts:
+                case = Case(f"judge-{pair}", question)
+                try:
+                    verdict = await self._ask(Call(case, "judge"))
+                except JudgeError:
+                    verdict = await self._ask(Call(case, "judge/again"))
+                self._verdicts[pair] = verdict == "same"
         return self._verdicts[pair]
 
     async def _ask(self, call: Call) -> str:
@@ -92,7 +96,7 @@ class FunctionComparator:
             result = self._function(first, second)
             if inspect.isawaitable(result):
                 result = await result
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise MorphtraceError(
                 f"The comparator {self._name} raised {type(error).__name__}: {error}. "
                 "Make it return None for an output that it cannot read."

@@ -54,7 +54,7 @@ async def run_scorer(name: str, scorer: Scorer, case: Case, reply: Reply) -> Sco
     try:
         given = scorer(case, reply)
         score: object = await given if inspect.isawaitable(given) else given
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = Secrets().hide(f"{type(error).__name__}: {error}")[:_ERROR_CHARACTERS]
         raise ScorerFailed(f"the scorer {name} raised {cause}") from None
     if score is None or type(score).__name__ == "bool":  # numpy has a bool of its own

@@ -46,3 +46,12 @@ def test_p42_the_check_for_collapse_leaves_out_what_was_not_judged(judged_gate, 
         return f"unsure of {order(text)}" if order(text) < 1000 + odd_ones else "other"
 
     assert judged_gate(suite(101, labelled=False), model).cause == cause
+
+
+def test_repeats_that_run_at_once_ask_about_a_pair_once(monkeypatch):
+    asked = []
+    cases = suite(1)
+    with ModelServer(answer=lambda body: asked.append(body) or "Verdict: different") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        result = gate(cases, breaking(cases), comparator="judge", judge="openai:judge")
+    assert (result.candidate.avs, len(asked)) == (1, 1)

@@ -76,7 +76,7 @@ def _guard(own: Operator) -> Edit:
     def edit(text: Text, rng: Random) -> str | None:
         try:
             variant: object = own.edit(text, rng)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise MorphtraceError(
                 f'The operator "{own.name}" failed: {type(error).__name__}: {error}. '
                 "It must take (text, rng), and return None where it does not apply."
