@@ -22,7 +22,7 @@ BaselineSpec = str | float | Path | GateResult | Callable[[str], Any] | Target
 _RUN_ID = re.compile(r"[0-9a-f]{32}")
 _GUARDS = {
     "errors": "too many of its calls failed",
-    "coverage": "too few of its cases ran",
+    "coverage": "too few of its cases could be judged",
     "collapse": "it gave one answer to nearly every case",
 }
 

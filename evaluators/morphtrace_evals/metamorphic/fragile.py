@@ -37,8 +37,8 @@ class Finding:
     case: Case  # replays just this variant
 
 
-class _OutOfCalls(Exception):
-    pass
+class _CannotTell(Exception):
+    """The calls ran out, or the target no longer answers."""
 
 
 class _Probe:
@@ -58,7 +58,7 @@ class _Probe:
 
     async def search(self, *, noisy: bool) -> "_Probe":
         # The verdict stands even if the budget or the quota ends here.
-        with suppress(_OutOfCalls, UnavailableError):
+        with suppress(_CannotTell, UnavailableError):
             if not (noisy and await self._flips(None)):
                 await self._confirm_and_shrink()
             self.finished = True
@@ -84,11 +84,20 @@ class _Probe:
                 untried = smaller_variants(case, smaller)
 
     async def _flips(self, variant: Variant | None) -> Reply | None:
+        reply = await self._call(variant)
+        if reply.error is not None:
+            # A failure is the variant's doing only if it recurs while the clean input is answered.
+            if variant is None or (await self._call(None)).error is not None:
+                raise _CannotTell
+            reply = await self._call(variant)
+        return None if await self._comparator.same(self._suspect.clean, reply) else reply
+
+    async def _call(self, variant: Variant | None) -> Reply:
         if self.calls == self._limit:
-            raise _OutOfCalls
+            raise _CannotTell
         reply = await self._ask(Call(self._suspect.case, f"shrink/{self.calls}", variant))
         self.calls += 1
-        return None if await self._comparator.same(self._suspect.clean, reply) else reply
+        return reply
 
     def _keep(self, variant: Variant, reply: Reply, *, shrunk: bool) -> None:
         case = self._suspect.case

@@ -41,7 +41,7 @@ class Setup:
         check_group_fields(cases, self.gate)
         cases = prepare_cases(cases, self.targets, whole_app=self.run.whole_app)
         dealer = Dealer(self.variants, self.run.seed, self.own_operators)
-        return Job(self, self.run.suite or suite, cases, dealer)
+        return Job(self, self.run.suite_or(suite), cases, dealer)
 
 
 @dataclass(frozen=True, slots=True)

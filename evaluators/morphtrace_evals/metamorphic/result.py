@@ -93,7 +93,7 @@ class GateResult:
     skipped_cases: int  # no operator applied
     unpaired_cases: int  # missing from a saved baseline
     flipped_cases: int  # of which `fragile` lists those that were confirmed
-    untried_cases: int = 0  # flipped, but no call was left to repeat them
+    untried_cases: int = 0  # flipped, but the calls to repeat them ran out or failed
     repeats: int
     no_ops: int
     stopped_early: bool

@@ -30,7 +30,7 @@ class Findings:
     budget_spent: bool = False
     collapse: str | None = None  # the reason
     fragile: list[Finding] = field(default_factory=list)
-    untried: int = 0  # flipped cases that no call was left for
+    untried: int = 0  # flipped cases that were neither confirmed nor cleared
     extra_calls: ExtraCalls = field(default_factory=ExtraCalls)
     only_ranks: bool = False  # every reply held chunks and no answer
 

@@ -118,6 +118,12 @@ def _reasons(setup: Setup, found: Findings, result: GateResult) -> Iterator[str]
             f"No operator applies to {result.skipped_cases:,} of {result.suite_cases:,} cases, "
             "so coverage is too low. See their variants with `morphtrace perturb`."
         )
+    elif result.cause == "coverage" and evidence.decision.can_judge():
+        yield (
+            f"In {result.cases:,} cases no two clean calls gave the same answer, so what a variant "
+            "does cannot be seen. Check that the target answers, and that the comparator "
+            f"({found.comparator}) can read it."
+        )
     elif result.cause == "coverage":
         needed = min(FIRST_VERDICT_CASES, len(evidence.plan.cases))
         yield (

@@ -118,7 +118,8 @@ def flips(result: GateResult, confirmed: int) -> str:
     if cleared > 0:
         parts.append(f"{cleared:,} not reproduced")
     if result.untried_cases:
-        parts.append(f"{result.untried_cases:,} not tried for lack of calls (see --shrink-calls)")
+        why = "for lack of calls (see --shrink-calls) or because the calls failed"
+        parts.append(f"{result.untried_cases:,} unconfirmed {why}")
     return ", ".join(parts)
 
 

@@ -83,7 +83,7 @@ def make_job(
     schemas = {source.name: schema or source.output_schema for source in sources}
     shapes = {name: Shape(each) if each else None for name, each in schemas.items()}
     return Job(
-        run.suite or suite,
+        run.suite_or(suite),
         cases,
         sources,
         settings,

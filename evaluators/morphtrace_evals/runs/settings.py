@@ -47,3 +47,7 @@ class RunSettings(BaseModel):
         default="ci", description="What started the run. Only scheduled runs raise alerts."
     )
     progress: bool = Field(default=True, description="Show progress on standard error.")
+
+    def suite_or(self, default: str) -> str:
+        """A file's name or an argument need not be UTF-8, but what is recorded must be."""
+        return (self.suite or default).encode(errors="replace").decode()

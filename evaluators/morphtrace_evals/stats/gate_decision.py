@@ -106,7 +106,12 @@ class Decision:
             return "coverage"
         if collapsed:
             return "collapse"
-        return self._proven() or ("likely_over" if self.total.likely_over() else "not_proven")
+        cause = self._proven() or ("likely_over" if self.total.likely_over() else "not_proven")
+        return "coverage" if cause in ("within", "not_proven") and self._is_all_noise() else cause
+
+    def _is_all_noise(self) -> bool:
+        """Net AVS is then 0 whatever the variants do, so it proves nothing."""
+        return 0 < self.total.cases <= self.total.noise.total
 
     def _cannot_be_trusted(self) -> bool:
         return self.too_many_errors(self.calls) or (self._unscored > 0 and not self.total.cases)

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import os
+import sys
 import tracemalloc
 from collections import Counter
 from itertools import count
@@ -190,6 +192,53 @@ def test_a_flip_that_does_not_repeat_is_not_listed():
         [case], lambda text: "other" if text != case.input and not next(seen) else "refund"
     )
     assert (result.flipped_cases, result.untried_cases, result.fragile) == (1, 0, ())
+
+
+@pytest.mark.parametrize(("last_failure", "confirmed"), [(101, 20), (1000, 0)])
+def test_a_call_that_fails_by_chance_confirms_no_flip(last_failure, confirmed):
+    cases = suite(200)
+    brittle = breaking(cases)
+
+    def model(text):
+        answer = brittle(text)
+        if 100 < len(brittle.calls) <= last_failure:  # the verdict takes 100
+            raise ConnectionError
+        return answer
+
+    result = gate(cases, model, concurrency=1)
+    assert (result.verdict, result.calls, result.untried_cases) == ("block", 100, 20 - confirmed)
+    assert [case.variant_output for case in result.fragile] == ["unsure"] * confirmed
+
+
+def test_a_failure_that_a_variant_causes_is_a_confirmed_flip():
+    cases = suite(200)
+    answers = {case["input"]: case["expected"] for case in cases}
+    result = gate(cases, lambda text: answers[text], max_error_rate=None)
+    assert result.fragile
+    assert all("KeyError" in case.variant_output for case in result.fragile)
+
+
+@pytest.mark.parametrize("model", [lambda text: "", lambda text: 1 / 0])
+def test_a_target_that_never_answers_cannot_pass_with_the_limits_off(model):
+    result = gate(suite(200), model, max_noise=None, max_error_rate=None)
+    assert (result.exit_code, result.candidate.net_avs) == (3, None)
+    assert "no two clean calls gave the same answer" in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [{"comparator": lambda a, b: sys.exit(0)}, {"operators": ["py:quits:edit"]}],
+)
+def test_own_code_that_exits_does_not_end_the_build_with_its_code(own):
+    Path("quits.py").write_text("def edit(text, rng):\n    raise SystemExit(0)\n")
+    with pytest.raises(MorphtraceError, match="SystemExit: 0"):
+        gate(suite(5), steady, **own)
+
+
+def test_a_case_file_whose_name_is_not_utf8():
+    name = os.fsdecode(b"\xd3\xc3.jsonl")
+    Path(name).write_text(json.dumps(suite(1)[0]))
+    assert gate(name, steady).suite == "??"
 
 
 def test_saved_fragile_cases_replay_their_exact_variants():

@@ -42,7 +42,7 @@ def test_a_corrected_label_is_applied_to_the_saved_answers():
     [
         (lambda text: "other", {}, "one answer to nearly every case"),
         (lambda text: 1 / 0, {}, "too many of its calls failed"),
-        (steady, {"max_calls": 5}, "too few of its cases ran"),
+        (steady, {"max_calls": 5}, "too few of its cases could be judged"),
         (steady, {"comparator": "number"}, "compared by number"),
         (steady, {"variants": 1}, "shares no case"),
     ],

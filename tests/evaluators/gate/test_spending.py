@@ -54,7 +54,7 @@ def test_the_report_counts_flips_that_no_call_was_left_for():
     result = gate(cases, breaking(cases), shrink_calls=3)
     untried = 20 - len(result.fragile)
     assert (result.flipped_cases, result.untried_cases) == (20, untried)
-    assert f"{untried} not tried for lack of calls" in terminal(gate_report(result))
+    assert f"{untried} unconfirmed for lack of calls" in terminal(gate_report(result))
 
 
 @pytest.mark.parametrize(("brittle", "exit_code"), [(True, 1), (False, 0)])
