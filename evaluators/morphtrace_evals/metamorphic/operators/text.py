@@ -14,7 +14,12 @@ Replacement = tuple[int, int, str]  # start, end, and what takes that place
 
 _TWO_LETTERS = re.compile(r"[^\W\d_][\W\d_]*[^\W\d_]")
 # The colon of a score or a time of day parts no clauses.
-_INNER_STOP = re.compile(r"[!?！？\t:：](?<!\d[:：](?= ?\d))(?<!\d [:：](?= ?\d))")
+# A full stop that was taken for an initial's or left before a footnote may still end a sentence.
+_INNER_STOP = re.compile(
+    r"[!?！？\t:：](?<!\d[:：](?= ?\d))(?<!\d [:：](?= ?\d))"
+    r"|\.(?:\[| (?:The|Th[iu]s|It|In|A|Of|If|For|However|He|She|They)\b)"
+)
+_FOOTNOTES = re.compile(r"(?<=[.。])(?:\[[^\[\]]*\])+$")
 _UP_TO_SEMICOLON = re.compile(r"[^;；\s](?:[^;；]*[^;；\s])?")
 _LONGEST_SENTENCE = 400  # rules about grammar are not sure of anything longer
 _MOST_SENTENCES = 50
@@ -74,9 +79,13 @@ class Text(str):
         """The sentences less their final marks, parted at semicolons, each with its offset."""
         found = []
         for start, sentence in self.sentences:
-            body, _ = split_ending(sentence)
+            body, _ = split_ending(
+                _FOOTNOTES.sub("", sentence) if sentence[-1] == "]" else sentence
+            )
             # A sentence whose full stop is inside its last quotation has no end to add to.
-            if body.endswith(('."', ".”", "。”")) or _INNER_STOP.search(body):
+            # In Chinese, a spaced stop follows an initial: G. A . 格林.
+            is_cut = self.language == "zh" and sentence.endswith(" .")
+            if is_cut or body.endswith(('."', ".”", "。”")) or _INNER_STOP.search(body):
                 continue
             for part in _UP_TO_SEMICOLON.finditer(body):
                 at, end = start + part.start(), start + part.end()

@@ -1,172 +1,109 @@
-"""Just enough English grammar to find a clause and its subject. Unsure means None or False."""
+"""Find a clause's subject, and tell how its parts hang together. Unsure means None or False."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
-from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of
-from morphtrace_evals.metamorphic.operators.english.lexicon import (
-    AUXILIARIES,
-    BY_BASE,
-    CONJUNCTIONS,
-    DETERMINERS,
-    FUNCTION_WORDS,
-    PREPOSITIONS,
-    QUESTION_WORDS,
-    SUBJECTS,
-    SUBORDINATORS,
-)
-from morphtrace_evals.metamorphic.operators.english.nouns import NAME, is_plural
-from morphtrace_evals.metamorphic.operators.english.verbs import (
-    SHORT,
-    is_adverb,
-    is_finite,
-    is_main_verb,
-    is_predicate,
-    verb_from,
-)
-from morphtrace_evals.metamorphic.operators.english.words import EMBEDDING, words_of
-from morphtrace_evals.metamorphic.operators.marks import is_balanced
-from morphtrace_evals.text.protected import COUNTING
-from morphtrace_evals.text.questions import is_question
+from morphtrace_evals.metamorphic.operators.english.lexicon import BE
+from morphtrace_evals.metamorphic.operators.english.parts import Part, parts_of
+from morphtrace_evals.metamorphic.operators.english.phrase import Phrase
 from morphtrace_evals.text.words import word_set
 
-_YEAR_OR_DAY = (
-    r"(?:the )?(?:early |late |mid-|(?:spring|summer|autumn|fall|winter) of )?"
-    r"(?:(?:\d\d? )?(?:[A-Z][a-z]+ )?(?:\d\d? ?,? )?(?:1\d|20)\d\ds?|\d\d?th century)"
+_SUBJECT = re.compile(
+    r"[Ii]Q?|(?:r?[DQ9a]|[NnmvzyY])[^IiXV-]*(?<![DpfBtrcs,]),?|r?[DQ9]$|g[^IXV-]+"
 )
-_MONTH = "(?:(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Septem|Novem|Decem)ber)"
-DATE = (
-    rf"(?:(?:in|on) {_YEAR_OR_DAY}|on (?:\d\d? {_MONTH}|{_MONTH} \d\d?\b)(?! ?,? \d)"
-    r"|(?:from|between) \d{4} (?:to|and|until) \d{4})"
-)
-_OPENS_PHRASE = PREPOSITIONS | word_set("""
-    following according unlike however also today born located founded built released known due
-    owing because instead prior later then now thus meanwhile nevertheless sometime soon""")
-# These need no comma.
-_BARE_OPENING = re.compile(
-    rf"(?i:{DATE}|(?:by|since) \d{{4}})(?: ?,)? |(?i:later|then|now|thus|today|\w{{5,}}ly) "
-    r"|(?i:in|at|during|for) (?:[A-Z]\w+|(?:the|this|that) \w+|\w+) (?=(?:the|an?|he|she|it"
-    r"|they|there) )"
-)
-_ASIDE = re.compile(r" ?\([^()]*\)")
-COMMA = re.compile(" ?, ")
-_NAMES = re.compile(rf"(?:{NAME} ?, )+(?:{NAME} )?and {NAME}")
-_NOT_IN_SUBJECT = (CONJUNCTIONS | SUBORDINATORS | QUESTION_WORDS | SUBJECTS | {"to"}) - {
-    "and",
-    "or",
-    "nor",
-}
-OPENS_SUBJECT = (
-    DETERMINERS
-    | SUBJECTS
-    | word_set("""
-    there someone somebody no each both all neither early nearly roughly approximately other""")
-)
-_STAND_ALONE = word_set("this these many most some several various others")
-_NO_SUBJECTS = word_set("""
-    born known due according today yesterday meanwhile moreover furthermore nevertheless indeed
-    prior unlike given based rather hence perhaps sometimes almost not never""")
+_OPENING = re.compile(r"[pBtsSrdegbW]|a[pt]")
+_NEXT_VERB = re.compile("(?<![Xb])r*[XV]")
+_TIME_NOUN = re.compile(r"[aQ9][nmy]r?$")
+# With no comma, an opening ends where a noun meets the start of another.
+_BARE_OPENING = re.compile(r"r+(?=[DIiN])|[pBs][^IiXV]*?(?:[NnmyzY9](?=[DIi])|Y(?=N))")
+_PRESENT = word_set("are am 'm 're have do")
+_QUIZ = re.compile(r"[ptBf]W[Qanmvzy]*$")
 
 
 class Clause(NamedTuple):
-    subject: str
-    predicate: str
+    opening: Phrase  # with its comma; may be empty
+    subject: Phrase
+    predicate: Phrase
 
     @property
     def verb(self) -> str:
-        return next((word for word in words_of(self.predicate) if not is_adverb(word)), "")
+        return self.predicate.words[len(self.predicate) - len(self.predicate.tags.lstrip("r"))]
+
+    @property
+    def is_present(self) -> bool:
+        return self.verb in _PRESENT or (self.verb.endswith("s") and self.verb != "was")
+
+    @property
+    def is_passive(self) -> bool:
+        return self.verb in BE and re.match("r*Xr*e", self.predicate.tags) is not None
 
 
-@lru_cache(maxsize=256)
-def clause_of(part: str) -> Clause | None:
-    """Split a statement into its subject and the rest."""
-    words = part.split(" ")
-    first, apostrophe, clitic = words[0].lower().replace("’", "'").partition("'")
-    if len(words) < 2 or not is_balanced(part) or not all(words[:2]):
+def clause_of(phrase: Phrase) -> Clause | None:
+    """Split a statement at its subject and at its main verb."""
+    if not phrase or not (found := subject_span(phrase.tags)):
         return None
-    is_long = len(words) > SHORT
-    if first in SUBJECTS or (first == "there" and (apostrophe or is_finite(words[1]))):
-        rest = " ".join([f"'{clitic}"] * bool(apostrophe) + words[1:])
-        is_verb = apostrophe or words[1] in BY_BASE or is_adverb(words[1]) or is_predicate(rest)
-        has_verb = any(not is_adverb(word) for word in words_of(rest))
-        return Clause(words[0][: len(first)], rest) if is_verb and has_verb else None
-    if not _opens_subject(words[0], first, is_long):
+    start, verb = found
+    return Clause(phrase[:start], phrase[start:verb], phrase[verb:])
+
+
+@lru_cache(maxsize=512)
+def subject_span(tags: str) -> tuple[int, int] | None:
+    """Find where the subject starts, and where the predicate does."""
+    parts = parts_of(tags)
+    if parts[0].joint in ("c", "C", "T") or parts[0].has_comma or parts[0].kind == "predicate":
         return None
-    depth = 0
-    for at, word in enumerate(words[1:26], 1):
-        before = words[at - 1]
-        depth += before.count("(") - before.count(")")
-        if depth or not before:
+    if is_quiz(tags):
+        return None
+    has_opening = bool(_OPENING.match(tags)) and not re.match("r[Q9a]|g[^,]*[XV]", tags)
+    for at, part in enumerate(parts):
+        # Only a subordinate clause can be part of an opening.
+        if at and parts[at - 1].is_finite and not re.search("[SsWT]", tags[: parts[at - 1].body]):
+            return None
+        if (part.joint or not part.has_comma) if at else (part.joint and tags[1:2] != "Y"):
             continue
-        after_noun = before.lower() not in FUNCTION_WORDS or (at == 1 and first in _STAND_ALONE)
-        # In "many places", the second word is a noun.
-        after_noun &= not (at == 1 and first in _STAND_ALONE - {"this"} and word.endswith("s"))
-        after_noun &= (
-            not before.endswith("ly") or not before.islower() or before in ("family", "assembly")
-        )
-        after_noun |= at > 1 and before.isupper()
-        if after_noun and before != "'s" and (verb := verb_from(words, at, is_long)):
-            subject = " ".join(words[:at])
-            bare = _ASIDE.sub("", subject)
-            if "," in bare and not _has_aside(bare) and not _NAMES.fullmatch(bare):
-                if verb in AUXILIARIES or bare.count(",") > 1:
-                    return None
-            elif is_main_verb(words[words.index(verb, at) :]):
-                return Clause(subject, " ".join(words[at:]))
-        is_route = word == "to" and at + 1 < len(words) and not words[at + 1][:1].islower()
-        is_pointer = word == "that" and before in PREPOSITIONS
-        if word in EMBEDDING and word != "that" and is_plural(before):
-            break
-        if (
-            (word in _NOT_IN_SUBJECT and not is_route and not is_pointer)
-            or word == "I"
-            or word.rstrip(",") in AUXILIARIES
-        ):
-            break
+        start = part.body if at else 0
+        bare = _BARE_OPENING.match(tags, start, part.verb if part.is_finite else start)
+        if bare or at or not has_opening:
+            start = bare.end() if bare else start
+            verb = _main_verb(tags, parts[at:])
+            if verb and _SUBJECT.fullmatch(tags, start, parts[at].verb):
+                return start, verb
+        if not has_opening and not _TIME_NOUN.match(tags, 0, parts[0].end):
+            return None
     return None
 
 
-def _opens_subject(word: str, lower: str, is_long: bool) -> bool:
-    if lower in OPENS_SUBJECT or lower in _STAND_ALONE or lower in COUNTING:
+def is_quiz(tags: str) -> bool:
+    """Tell a question that is worded as a statement: "it grew into how many layers"."""
+    return _QUIZ.search(tags) is not None
+
+
+def _main_verb(tags: str, parts: Sequence[Part]) -> int | None:
+    """Pass over a list, an aside or a relative clause in the subject that `parts` start with."""
+    if parts[0].is_finite:
+        return parts[0].verb
+    commas = 0
+    for part in parts[1:]:
+        commas += part.has_comma
+        if part.joint in ("W", "T") and part.is_finite:
+            second = _NEXT_VERB.search(tags, part.verb + 1, part.end)
+            if second and not part.has_comma:
+                return second.start()
+        elif part.joint == "c" and part.kind == "clause":
+            return part.verb
+        elif commas == 2 and not part.joint and re.match("r*[XVd](?!B)", tags[part.body :]):
+            return part.body
+        elif part.is_finite or part.joint in ("C", "S", "-"):
+            return None
+    return None
+
+
+def is_plural(noun_phrase: Phrase) -> bool:
+    head = noun_phrase[: len(re.split(r"(?<!^)[pfBt(,WT]", noun_phrase.tags)[0])]
+    if head.first in ("they", "we", "these", "those") or "and" in head.words:
         return True
-    if lower in FUNCTION_WORDS or lower in AUXILIARIES or lower in BY_BASE:
-        return False
-    if lower.endswith(("ing", "ly")) or is_finite(lower) or lower in _NO_SUBJECTS:
-        return False
-    if word[0].isupper() or word.startswith(("``", '"', "“")):
-        return True
-    lemmas = lemmas_of(lower) if is_long else {}
-    return lemmas.get("verb") != lower and not {"noun", "adj"}.isdisjoint(lemmas)
-
-
-@lru_cache(maxsize=128)
-def split_opening(part: str) -> tuple[str, str]:
-    """Part "In 1990, it opened" before its subject. The first half may be empty."""
-    first = part.partition(" ")[0].lower().rstrip(",")
-    if first not in _OPENS_PHRASE and not first.endswith("ly"):
-        return "", part
-    bare = _BARE_OPENING.match(part)
-    for cut in (*filter(None, [bare]), *islice(COMMA.finditer(part, 0, 120), 3)):
-        opening, rest = part[: cut.end()], part[cut.end() :]
-        if not SUBORDINATORS.isdisjoint(words_of(opening)[1:]) or _is_subordinate(opening):
-            break
-        if is_balanced(opening) and not rest[:1].isdigit() and clause_of(rest):
-            return opening, rest
-    return "", part
-
-
-def _is_subordinate(opening: str) -> bool:
-    joint, _, rest = opening.partition(" ")
-    return joint.lower() in (*SUBORDINATORS, "as") and clause_of(rest.rstrip(", ")) is not None
-
-
-def is_statement(part: str) -> bool:
-    """Tell whether `part` is a clause, with or without a phrase before its subject."""
-    return not is_question(part) and clause_of(split_opening(part)[1]) is not None
-
-
-def _has_aside(subject: str) -> bool:
-    """Tell whether the commas only set off a description: "Ann, my sister,"."""
-    return subject.count(",") == 2 and subject.endswith(",") and subject.count(" and ") == 0
+    last = head.words[-1]
+    is_group = head.first == "the" and head.tags[-1] == "N" and re.search("[^siu]s$", last)
+    return head.tags[-1] in "yz" or bool(is_group)

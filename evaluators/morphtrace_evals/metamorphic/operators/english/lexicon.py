@@ -26,6 +26,16 @@ QUANTIFIERS = word_set("""
 ADVERBS = word_set("""
     again already also always back currently down ever here however instead just later now often
     once please soon still then there therefore thus too very well away together ago""")
+# What follows one of these may be what was said, thought or asked.
+REPORTING = word_set("""
+    whether say says said think thinks thought believe believes believed know knows knew tell tells
+    told ask asked wonder wondering see check sure claim claims claimed argue argued argues state
+    states stated suggest suggested suggests remind remember notify verify confirm decide explain
+    understand idea mind care happens happen means mean meant seems like hear heard guess suppose
+    warned reported announced promised noticed shows showed shown realized realised hope""")
+PERIODS = word_set("""
+    minute minutes hour hours day days week weeks month months year years decade decades century
+    centuries season seasons period time""")
 FUNCTION_WORDS = (
     DETERMINERS
     | SUBJECTS
@@ -47,26 +57,39 @@ class Verb(NamedTuple):
 
 # Verbs whose object can become the subject of a passive.
 _TRANSITIVE = """
-    accept acquire activate add adopt announce approve arrange assign attack authorise authorize
-    begin/began/begun block book break/broke/broken bring/brought build/built buy/bought calculate
-    cancel/cancelled capture carry catch/caught cause change charge check choose/chose/chosen close
-    collect compile complete compose conduct confirm connect conquer construct control/controlled
-    convert correct cover create credit damage deactivate decline deduct defeat define delay delete
-    deliver deny deposit describe design destroy determine develop direct disable discover
-    distribute draw/drew/drawn eat/ate/eaten edit elect enable erase establish exchange execute
-    explain find/found finish fix flag/flagged follow form found freeze/froze/frozen fund
-    generate govern hack handle hire hold/held host identify ignore illustrate improve increase
-    influence inspire install introduce invade invent investigate issue kill launch lead/led link
-    locate lock lose/lost maintain make/made manage manufacture misplace modify move observe occupy
-    offer open operate order organise organize own paint pay/paid perform place prepare present
-    print process produce propose protect provide publish purchase raise receive recognise
-    recognize record recover redeem reduce refund refuse register reject release remove renew
-    repair replace report represent request reschedule reserve reset/reset resolve restore
-    retrieve return reverse revert review revoke rule schedule sell/sold send/sent share
-    ship/shipped sign sing/sang/sung solve sponsor steal/stole/stolen stop/stopped submit/submitted
-    succeed supply support surround suspend swallow take/took/taken terminate test track train
-    transfer/transferred translate unblock unfreeze/unfroze/unfrozen unlock update upgrade upload
-    use verify win/won withdraw/withdrew/withdrawn write/wrote/written"""
+    absorb accept accompany acquire activate add address administer adopt affect allocate alter
+    amend analyse analyze annex announce appoint approve arrange arrest assess assign attack
+    attract authenticate authorise authorize ban/banned begin/began/begun block bomb book boost
+    break/broke/broken bring/brought broadcast/broadcast build/built buy/bought calculate
+    cancel/cancelled capture carry catch/caught cause celebrate challenge change charge check
+    choose/chose/chosen cite classify close coin collect combine command commission compile
+    complete compose compute condemn conduct confirm connect conquer construct consume
+    control/controlled convert coordinate correct cover create credit criticise criticize damage
+    deactivate decline deduct defeat defend define delay delete deliver demolish demonstrate deny
+    deploy deposit describe design destroy detect determine develop devise direct disable
+    discover dismiss display disrupt distribute divide document dominate donate draft
+    draw/drew/drawn eat/ate/eaten edit elect emphasise emphasize employ enable encourage endorse
+    enforce erase establish evaluate examine exchange exclude execute exhibit expel/expelled
+    explain exploit explore export favor favour finance find/found finish fix flag/flagged follow
+    forbid/forbade/forbidden form formulate found freeze/froze/frozen fund generate govern hack
+    halt handle highlight hire hold/held host identify ignore illustrate implement import impose
+    improve increase influence initiate inspect inspire install interpret interrupt introduce
+    invade invent investigate invite issue justify kill launch lead/led limit link locate lock
+    lose/lost maintain make/made manage manufacture misplace modify monitor motivate move murder
+    neglect negotiate nominate observe obtain occupy offer open operate oppose order organise
+    organize outline overthrow/overthrew/overthrown overturn own paint pay/paid perform pioneer
+    place praise precede preclude predict prepare present preserve prevent print process produce
+    prohibit promote prompt propose protect provide publicise publish purchase question raise
+    ratify reaffirm rebuild/rebuilt receive recognise recognize recommend record recover recruit
+    redeem reduce refine refund refuse register regulate reinforce reject release remove renew
+    repair repeal replace report represent request reschedule rescue reserve reset/reset resolve
+    restore restrict retain retrieve return reverse revert review revise revive revoke rule
+    schedule seize select sell/sold send/sent shape share ship/shipped sign sing/sang/sung slow
+    solve sponsor steal/stole/stolen stimulate stop/stopped strengthen submit/submitted succeed
+    supply support suppress surpass surround suspend swallow take/took/taken terminate test
+    threaten track train transfer/transferred transform translate transport trigger unblock
+    undermine unfreeze/unfroze/unfrozen unlock update upgrade upload use utilise utilize validate
+    verify violate weaken win/won withdraw/withdrew/withdrawn write/wrote/written"""
 _OTHER = """
     agree allow appear apply argue arrive ask attempt attend become/became/become believe belong
     call claim come/came/come compete consider consist contain continue cost/cost crash decide

@@ -3,67 +3,59 @@
 from collections.abc import Iterator
 from random import Random
 
-from morphtrace_evals.metamorphic.operators.english.adverbials import (
-    adjunct_first,
-    description_first,
-    move_adverb,
-    name_first,
-    occasion_first,
-    subject_first,
-    swap_phrases,
-)
-from morphtrace_evals.metamorphic.operators.english.capitals import opened_like, rewritten
+from morphtrace_evals.metamorphic.operators.english import adjuncts, adverbs, asides, dates
 from morphtrace_evals.metamorphic.operators.english.clauses import clause_of
-from morphtrace_evals.metamorphic.operators.english.coordination import (
-    swap_coordinated,
+from morphtrace_evals.metamorphic.operators.english.coordination import first_of_three, swap_halves
+from morphtrace_evals.metamorphic.operators.english.joints import joint_to_front, joint_to_middle
+from morphtrace_evals.metamorphic.operators.english.lexicon import QUESTION_WORDS
+from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, phrase_of
+from morphtrace_evals.metamorphic.operators.english.postposing import subordinate_to_end
+from morphtrace_evals.metamorphic.operators.english.preposing import subordinate_to_front
+from morphtrace_evals.metamorphic.operators.english.references import leans, persons_in
+from morphtrace_evals.metamorphic.operators.english.rewriting import (
+    behind_opener,
+    in_clauses,
+    in_last_clause,
+    rewritten,
 )
-from morphtrace_evals.metamorphic.operators.english.dates import (
-    date_to_end,
-    date_to_front,
-)
-from morphtrace_evals.metamorphic.operators.english.joints import move_joint, swap_contrasted
-from morphtrace_evals.metamorphic.operators.english.lexicon import (
-    CONJUNCTIONS,
-    QUESTION_WORDS,
-)
-from morphtrace_evals.metamorphic.operators.english.openings import first_of_three
-from morphtrace_evals.metamorphic.operators.english.references import LEANING, persons_in
 from morphtrace_evals.metamorphic.operators.english.structure import is_direct_question, is_request
-from morphtrace_evals.metamorphic.operators.english.subordination import (
-    opening_to_end,
-    subordinate_to_front,
-)
-from morphtrace_evals.metamorphic.operators.english.words import stems_of, words_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
-from morphtrace_evals.text.questions import is_question
+from morphtrace_evals.text import questions
 
 _WHOLE_MOVES = (
-    opening_to_end,
-    subordinate_to_front,
-    swap_coordinated,
-    swap_contrasted,
-    first_of_three,
-    date_to_front,
+    behind_opener(
+        subordinate_to_end, subordinate_to_front, swap_halves, first_of_three, dates.occasion_first
+    ),
+    in_last_clause(subordinate_to_end, subordinate_to_front),
 )
 _LESSER_MOVES = (
-    date_to_end,
-    occasion_first,
-    swap_phrases,
-    move_adverb,
-    adjunct_first,
-    description_first,
-    name_first,
-    subject_first,
+    in_clauses(
+        dates.date_to_front,
+        dates.date_to_end,
+        adjuncts.opening_to_end,
+        adjuncts.adjunct_first,
+        adjuncts.duration_first,
+        adverbs.adverb_first,
+        adverbs.adverb_to_verb,
+        asides.subject_first,
+        asides.description_first,
+        asides.name_first,
+    ),
+    adverbs.manner_to_verb,
+    dates.date_before_verb,
+    dates.date_into_occasion,
+    dates.swap_phrases,
 )
+_JOINT_MOVES = behind_opener(joint_to_front, joint_to_middle)
 
 
 def reorder(text: Text, rng: Random) -> str | None:
     # The further a rule moves things, the more it tests, so the lesser moves wait their turn.
     return (
-        text.pick([*rewritten(text, _WHOLE_MOVES), *_question_first(text)], rng)
-        or text.pick(rewritten(text, _LESSER_MOVES, whole=True), rng)
-        or text.pick(rewritten(text, (move_joint,)), rng)
+        text.pick([*rewritten(text, *_WHOLE_MOVES), *_question_first(text)], rng)
+        or text.pick(rewritten(text, *_LESSER_MOVES), rng)
+        or text.pick(rewritten(text, _JOINT_MOVES), rng)
     )
 
 
@@ -76,27 +68,28 @@ def _question_first(text: Text) -> Iterator[Replacement]:
     if len(text.sentences) == 1:
         account, _, ask = last.partition(", ")
         gap = " "
-        if not is_direct_question(split_ending(ask)[0]):
+        if not questions.is_question(ask) or not is_direct_question(_words(ask)):
             return
     else:
         account, ask = text[begin:start].rstrip(), last
         gap = text[begin + len(account) : start]
-    if not account or not ask or not split_ending(ask)[1]:
+    asked = _words(ask)
+    if len(asked) < 3 or not split_ending(ask)[1] or not account:
         return
-    if is_question(ask) and (
-        not ask.endswith("?")
-        or "?" in account
-        or words_of(ask)[-1] in (*QUESTION_WORDS, "i", "not")
+    if questions.is_question(ask) and (
+        not ask.endswith("?") or "?" in account or asked.words[-1] in (*QUESTION_WORDS, "i", "not")
     ):
         return
-    if is_question(account) and len(text.sentences) == 2:
-        is_movable = clause_of(ask) is not None and account.endswith("?")
+    if questions.is_question(account) and len(text.sentences) == 2:
+        is_movable = clause_of(asked) is not None and account.endswith("?")
     else:
-        is_movable = clause_of(account) is not None and (is_question(ask) or is_request(ask))
-    words = stems_of(ask)
-    stands_alone = (
-        len(words) > 2 and not persons_in(ask) and (LEANING - {"there"}).isdisjoint(words)
-    )
-    if is_movable and stands_alone and words_of(ask)[0] not in CONJUNCTIONS:
+        told = clause_of(_words(account if len(text.sentences) == 1 else text.sentences[0][1]))
+        is_movable = told is not None and (is_direct_question(asked) or is_request(asked))
+    if is_movable and not persons_in(asked) and not leans(asked) and asked.tags[0] not in "cCS":
         closed = account if split_ending(account)[1] else f"{account}."
-        yield begin, end, opened_like(account, ask) + gap + closed
+        opened = ask[0].upper() + ask[1:] if account[0].isupper() else ask
+        yield begin, end, opened + gap + closed
+
+
+def _words(sentence: str) -> Phrase:
+    return phrase_of(split_ending(sentence)[0])

@@ -33,8 +33,9 @@ _FOLLOWERS = word_map("""
 _SPELLING_MATTERS = re.compile(
     r"\b(?:called|named|call me|name (?:is|to|as)|(?:password|username|code) (?:is|to)|mrs?|ms|dr"
     r"|spell(?:ing)?|define|(?:definition|meaning) of|the (?:word|term)|say|translate)\b[^.?!,]*"
-    r"|\bwhat does [^.?!,]{1,40} mean\b|[^\s.?!,]{1,40} (?:is )?spell(?:ed|t)\b"
+    r"|\bwhat does [^.?!,]{1,40} mean\b"
 )
+_SPELT = re.compile(r"[^\s.?!,]{1,40} (?:is )?spell(?:ed|t)\b")
 _BEFORE_COMMON_WORD = DETERMINERS | SUBJECTS | word_set("please")
 # One way only, and never to a number, a negation or a word that would fit the sentence as well.
 _HOMOPHONES = word_map("""
@@ -84,7 +85,9 @@ def _editable_words(text: Text) -> list[re.Match[str]]:
     words = list(_WORD.finditer(text, 0, 20_000))
     if text.protected:
         words = [word for word in words if text.is_free(*word.span())]
-    for exact in _SPELLING_MATTERS.finditer(text[:20_000].lower()):
+    lowered = text[:20_000].lower()
+    spelt = _SPELT.finditer(lowered) if " spel" in lowered else ()
+    for exact in (*_SPELLING_MATTERS.finditer(lowered), *spelt):
         words = [word for word in words if not exact.start() <= word.start() < exact.end()]
     return words
 

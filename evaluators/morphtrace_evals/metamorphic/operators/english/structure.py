@@ -1,113 +1,103 @@
-"""How the clauses of a sentence hang together."""
+"""How the parts of a clause hang together."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    COMMA,
-    clause_of,
-    is_statement,
-    split_opening,
-)
-from morphtrace_evals.metamorphic.operators.english.lexicon import (
-    BY_BASE,
-    CONJUNCTIONS,
-    DETERMINERS,
-    QUESTION_WORDS,
-    SUBJECTS,
-    SUBORDINATORS,
-)
-from morphtrace_evals.metamorphic.operators.english.verbs import is_predicate
-from morphtrace_evals.metamorphic.operators.english.words import words_of
-from morphtrace_evals.metamorphic.operators.marks import is_balanced
-from morphtrace_evals.text.questions import is_question
+from morphtrace_evals.metamorphic.operators.english.clauses import clause_of, subject_span
+from morphtrace_evals.metamorphic.operators.english.lexicon import BY_BASE, QUANTIFIERS, REPORTING
+from morphtrace_evals.metamorphic.operators.english.parts import Part, has_second_clause, parts_of
+from morphtrace_evals.metamorphic.operators.english.phrase import Phrase
+from morphtrace_evals.text import questions
+from morphtrace_evals.text.protected import NEGATING
+from morphtrace_evals.text.words import word_set
 
-_BETWEEN_CLAUSES = re.compile(
-    r" ?, (?:and|so|yet|where) "
-    r"|(?: ?,)? (?:but|whereas|(?:al|even )?though|while|because|when|if|unless|until|after) "
-)
-_FIRST_JOINT = re.compile(rf"(?:even though|{'|'.join(sorted(SUBORDINATORS))}) ", re.IGNORECASE)
+_NEGATING = NEGATING | {"only"}
+_ASKERS = word_set("my your this")
 
 
-@lru_cache(maxsize=64)
-def own_clauses(sentence: str) -> tuple[tuple[int, int], ...]:
-    """The start and end of each clause that has its own subject, less the word that joins it."""
-    spans, start = [], 0
-    if (joint := _FIRST_JOINT.match(sentence)) and (cut := main_comma(sentence)):
-        spans.append((joint.end(), cut.start()))
-        start = cut.end()
-    for joint in _BETWEEN_CLAUSES.finditer(sentence, start):
-        left, right = sentence[start : joint.start()], sentence[joint.end() :]
-        # With commas before it, "and" may only end a list.
-        is_list = " and " in joint[0] and not is_statement(left)
-        if left and is_balanced(left) and not is_list and is_statement(right):
-            spans.append((start, joint.start()))
-            start = joint.end()
-    return (*spans, (start, len(sentence)))
+def is_question(phrase: Phrase) -> bool:
+    return phrase.tags.startswith(("W", "X", "S")) and questions.is_question(str(phrase))
 
 
-def main_comma(sentence: str) -> re.Match[str] | None:
-    """Find the comma that ends an opening clause or phrase."""
-    for comma in COMMA.finditer(sentence):
-        main = sentence[comma.end() :].removeprefix("then ")
-        if is_balanced(main) and is_main(main):
-            return comma
-    return None
-
-
-def is_main(part: str) -> bool:
-    return is_statement(part) or is_direct_question(part) or is_request(part)
-
-
-def is_direct_question(part: str) -> bool:
+def is_direct_question(phrase: Phrase) -> bool:
     """Rule out a relative clause ("which was built…") and a stray predicate ("were sold…")."""
-    words = words_of(part)
-    has_asker = not SUBJECTS.union(("my", "your", "there", "this")).isdisjoint(words[1:6])
+    asker = phrase[1:6]
+    has_asker = "I" in asker.tags or "i" in asker.tags or asker.has(_ASKERS)
     return (
-        is_question(part)
-        and words[0] not in ("which", "who")
-        and (has_asker or words[0] in ("what", "how", "what's"))
+        is_question(phrase)
+        and phrase.first not in ("which", "who")
+        and (has_asker or phrase.first in ("what", "how"))
     )
 
 
-def is_request(part: str) -> bool:
-    words = words_of(part)
-    return len(words) > 2 and (
-        words[0] == "please" or (words[0] in BY_BASE and words[1] in (*DETERMINERS, "me"))
+def is_request(phrase: Phrase) -> bool:
+    return len(phrase) > 2 and (
+        phrase.first == "please" or (phrase.first in BY_BASE and phrase.tags[1] in "DQo")
     )
 
 
-def is_simple(part: str) -> bool:
-    """Tell whether `part` holds one clause, so that whatever joins it can only mean that one."""
-    words = words_of(part.replace("because of ", ""))
-    if not (CONJUNCTIONS - {"and", "or", "than"}).isdisjoint(words):
-        return False
-    if not QUESTION_WORDS.isdisjoint(words[1:]) or "--" in part or "—" in part or " - " in part:
-        return False
-    pieces = re.split(r",? (?:and|or) |, ", part)[1:]
+def is_main(phrase: Phrase) -> bool:
+    return is_direct_question(phrase) or is_request(phrase) or clause_of(phrase) is not None
+
+
+def _hanging(phrase: Phrase) -> Iterator[Part]:
+    """The parts behind the main verb."""
+    verb = (subject_span(phrase.tags) or (0, 0))[1]
+    return (part for part in parts_of(phrase.tags)[1:] if part.start > verb)
+
+
+def is_single(phrase: Phrase) -> bool:
+    """Tell whether no clause or predicate stands beside the first. One may hang from it."""
     return not any(
-        is_predicate(piece)
-        or clause_of(piece)
-        or piece.partition(" ")[0] in BY_BASE
-        or piece.partition(" ")[0].endswith("ing")
-        for piece in pieces
+        part.joint in ("C", "-")
+        or (part.joint in ("c", "") and part.is_finite)
+        or (part.joint == "c" and phrase.tags[part.body : part.body + 1] in ("S", "W", "d"))
+        or (part.joint == "S" and part.has_comma)
+        for part in _hanging(phrase)
     )
 
 
-def is_single(part: str) -> bool:
-    """Like `is_simple`, but a clause may hang from it as long as none stands beside it."""
-    if " - " in part or " – " in part or "—" in part:
-        return False
-    if clause := clause_of(split_opening(part)[1]):
-        part = clause.predicate
-    pieces = re.split(r",? (?:and|but|or|so|yet) |, (?=(?:al)?though|while|whereas)", part)[1:]
-    is_a_list = any(is_predicate(piece) and " by " not in piece for piece in part.split(", ")[1:])
-    return not is_a_list and not any(
-        is_predicate(piece) or clause_of(piece) or piece.startswith(("although", "though", "wh"))
-        for piece in pieces
+def is_verbless(phrase: Phrase) -> bool:
+    return all(part.kind == "phrase" and part.joint != "S" for part in parts_of(phrase.tags))
+
+
+def is_simple(phrase: Phrase) -> bool:
+    """Tell whether `phrase` has one verb, so that whatever joins it can only mean that one."""
+    return not has_second_clause(phrase.tags) and all(
+        part.kind == "phrase" and part.joint in ("", "c", "s") for part in _hanging(phrase)
     )
 
 
-def runs_on(part: str) -> bool:
-    """Tell whether a mere comma joins a second clause."""
-    return any(map(clause_of, re.split(" ?, ", part)[1:]))
+def reporting_verb(phrase: Phrase) -> int | None:
+    """Find a verb of saying, thinking or asking."""
+    if not phrase.has(REPORTING):
+        return None
+    pairs = enumerate(zip(phrase.words, phrase.tags, strict=True))
+    return next((at for at, (word, tag) in pairs if word in REPORTING and tag not in "Nny"), None)
+
+
+def reports(phrase: Phrase) -> bool:
+    """Tell whether what follows `phrase` could still be something said, thought or asked."""
+    if (verb := reporting_verb(phrase)) is None:
+        return any(part.joint == "T" and part.kind == "clause" for part in _hanging(phrase))
+    rest = phrase[verb + 1 :]
+    is_quoted = rest.first[:1] in ('"', "“", "`")
+    return is_quoted or has_second_clause(phrase.tags) or bool(re.search("[SWT]", rest.tags))
+
+
+def is_negated(phrase: Phrase) -> bool:
+    return phrase.has(_NEGATING) or any(
+        word.endswith(("n't", "no longer")) for word in phrase.words
+    )
+
+
+def is_scoped(phrase: Phrase) -> bool:
+    """Tell whether a negation or a quantifier reaches over whatever follows it."""
+    return phrase.has(QUANTIFIERS) or is_negated(phrase)
+
+
+def has_one_verb(predicate: Phrase) -> bool:
+    """Tell whether what follows this predicate could only be said of its main verb."""
+    rest = re.sub("^r*(?:X[rb]*[eg]?|[Vdz])", "", predicate.tags)
+    is_plain = not re.search("[degw]|t[bmv]|c[rp]", rest) and is_simple(predicate)
+    return is_plain and reporting_verb(predicate) is None

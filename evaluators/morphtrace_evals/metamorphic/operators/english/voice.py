@@ -2,226 +2,222 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from random import Random
 
-from morphtrace_evals.metamorphic.operators.english.capitals import lowered, opened_like, rewritten
-from morphtrace_evals.metamorphic.operators.english.clauses import (
-    DATE,
-    Clause,
-    clause_of,
-    split_opening,
-)
-from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of, verb_of
+from morphtrace_evals.metamorphic.operators.english.clauses import clause_of, is_plural
+from morphtrace_evals.metamorphic.operators.english.dates import DATE
+from morphtrace_evals.metamorphic.operators.english.dictionary import verb_of
 from morphtrace_evals.metamorphic.operators.english.lexicon import (
     BY_BASE,
     BY_PARTICIPLE,
     BY_PAST,
     BY_THIRD_PERSON,
-    DETERMINERS,
-    FUNCTION_WORDS,
     MODALS,
-    SUBJECTS,
     Verb,
     third_person,
 )
-from morphtrace_evals.metamorphic.operators.english.nouns import is_noun_phrase, is_plural
-from morphtrace_evals.metamorphic.operators.english.references import persons_in
-from morphtrace_evals.metamorphic.operators.english.structure import is_simple, own_clauses
-from morphtrace_evals.metamorphic.operators.english.words import has_year, is_scoped, words_of
+from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, Pieces
+from morphtrace_evals.metamorphic.operators.english.places import Place
+from morphtrace_evals.metamorphic.operators.english.references import leans, persons_in
+from morphtrace_evals.metamorphic.operators.english.rewriting import (
+    behind_opener,
+    in_clauses,
+    rewritten,
+)
+from morphtrace_evals.metamorphic.operators.english.structure import (
+    is_direct_question,
+    is_request,
+    is_scoped,
+    is_simple,
+)
 from morphtrace_evals.metamorphic.operators.text import Text
 from morphtrace_evals.text.protected import DATES
-from morphtrace_evals.text.words import word_map, word_set
+from morphtrace_evals.text.words import phrase_set, word_map, word_set
 
 _AS_OBJECT = word_map("i:me we:us he:him she:her they:them it:it you:you")
-_PASSIVE = re.compile(
-    r"(was|were|is|are|(?:has|have|had) been|(?:can|could|may|might|must|will|would|should) be) "
-    r"((?:(?:also|later|then|first|often|now|\w+ly) ){0,2})([a-z]+)"
-    r"((?: (?:in|on|at|to|from|into|as|for|during) (?:(?! by )[^,])+(?:, \d{4})?)?) by (.+)"
-)
+_NOUNS = r"(?:D|Q(?=[anmvzyN]))?(?:[a9NnmvzyY]*D)?[a9NnmvzyY]*(?:[Nnmvzy]|(?<=D)a)\(?"
+_PARTY = re.compile(rf"{_NOUNS}(?:f{_NOUNS}){{0,2}}|N+cN+")
+_PASSIVE = re.compile(r"X(b?)(r{0,2})e((?:[pts][^Bcdeg,]+)?)B")
+_ACTIVE = re.compile(r"(X?)(r?)[edVzw]")
 # What may stay behind when the noun phrase before it moves: it tells of the verb, not the noun.
-_ADJUNCT = re.compile(
-    rf"(?: ?,)? (?:{DATE}|yesterday|today|again)$|(?: ?,)? (?={DATE}(?: ?,| [a-z]))"
-    r"| (?=(?:during|after|before|following|between \d|from \d|until|as (?!well)|in order to) ?\b)"
-    r"|$"
+_OF_THE_VERB = phrase_set(
+    "during, after, before, following, until, as, in order to, yesterday, today, again"
 )
-_AFTER_NAME = re.compile(r" (?=(?:in|on|at|for|to|through|with|under|using) [^,]+$)")
-_ACTIVE = re.compile(r"(ha(?:s|ve|d) )?((?:later|then|first|often|now|\w+ly) )?([a-z]+) (.+)")
-_PASSIVE_FORMS = frozenset(
-    word
-    for forms in (BY_PAST, BY_PARTICIPLE, BY_THIRD_PERSON)
-    for word, verb in forms.items()
-    if verb.has_passive
-)
-_ASKS = re.compile(r", (?=(?:what|how|can|could|why|please)\b)")
+_BEHIND_A_NAME = word_set("in on at for to through with under using")
 # After "by" these give a means, a measure, a deadline or a place, and not who did it.
 _NOT_AGENTS = DATES | word_set("""
     end time way hour day week month year deadline card cheque check transfer post mail email phone
-    door window sea river factor margin vote majority name number percent amount method process""")
+    door window sea river factor margin vote majority name number percent amount method process
+    charter decree""")
 _NO_AGENT = word_set("""
     increase reduce raise improve pay place locate stop move order rule bear know mean survive give
     multiply divide measure situate marry call name connect link reach go get do decrease
     extend delay shorten travel characterize characterise define determine""")
 _NO_PASSIVE = word_set("""
     begin lose make take hold form follow cause increase reduce improve move return offer lead
-    finish open close stop break change represent succeed share catch carry draw""")
+    finish open close stop break change represent succeed share catch carry draw receive""")
 # What a customer has done for them, so that leaving out the "I" changes nothing.
 _SERVICES = word_set("""
     activate add block cancel change close deactivate delete disable enable fix freeze link lock
     move refund remove renew repair replace reschedule reset restore reverse revert terminate
     transfer unblock unfreeze unlock update upgrade verify""")
+_ARTICLES = word_set("a an the")
+_NO_THINGS = word_set("online asap last next somewhere")
 _WISH = re.compile(
-    r"(?:((?:how|where|when) (?:do|can)|can|could) i|(i(?: want| need| would like|['’]d like)) to"
-    r"|((?:can|could|would) you(?: please)?|please)) (\w+) ((?:my|this|the|our) .+?)"
-    r"((?: (?:to|from|into) (?:my|the|a|another|\d)[\w ]*)?(?:,? please| (?:if|because) .*)?)",
-    re.IGNORECASE,
+    r"((?:how|where|when) (?:do|can)|can|could) i |(i (?:want|need|would like|'d like)) to "
+    r"|((?:can|could|would) you(?: please)?|please) "
+)
+_AFTER_WISH = re.compile(
+    r"(?:(?:to|from|into) (?:my|the|a|another|\d)[\w ]*?)?(?: ?,? ?please| ?(?:if|because) .*)?"
 )
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewritten(text, (_each_clause, _wish, _question)), rng)
+    return text.pick(rewritten(text, *_RULES), rng)
 
 
-def _each_clause(sentence: str) -> Iterator[str]:
-    """Change any clause with a subject of its own, unless a later one points back at that."""
-    words = words_of(sentence)
-    if "by" not in words and _PASSIVE_FORMS.isdisjoint(words):
+def _turn(place: Place) -> Iterator[Pieces]:
+    """Change a clause unless what follows takes up its subject, or describes its last noun."""
+    opening, subject, predicate = place.clause
+    turned = [*_to_active(subject, predicate), *_to_passive(subject, predicate)]
+    if not turned or "," in subject.tags or place.before.words[-1:] == ["until"]:
         return
-    for start, end in own_clauses(sentence):
-        end = ask.start() if (ask := _ASKS.search(sentence, start, end)) else end
-        opening, main = split_opening(sentence[start:end])
-        clause = clause_of(main)
-        if not clause or "," in clause.subject or persons_in(clause.predicate):
-            continue
-        if persons_in(sentence[end:]) - persons_in(clause.subject[:5]) or is_scoped(main):
-            continue
-        moved = Clause(lowered(clause.subject), clause.predicate)
-        for new in (*_to_active(moved), *_to_passive(moved)):
-            yield opened_like(sentence, sentence[:start] + opening + new + sentence[end:])
+    following = place.after.trimmed()
+    is_asked = is_direct_question(following) or is_request(following)
+    if (
+        following
+        and not is_asked
+        and not (following.tags[0] in "cCSs" and clause_of(following[1:]))
+    ):
+        return
+    # "Having paid, …" needs its subject to stay.
+    if re.match("[sSpr]?[gde]", opening.tags) or is_scoped(subject) or is_scoped(predicate):
+        return
+    points_back = persons_in(predicate) or persons_in(following) - persons_in(subject[:1])
+    if is_simple(predicate) and not points_back:
+        yield from ((opening, *pieces) for pieces in turned)
 
 
-def _split_object(part: str) -> tuple[str, str] | None:
-    """Part the noun phrase that opens `part` from what tells of the verb."""
-    cuts = [found.start() for pattern in (_AFTER_NAME, _ADJUNCT) if (found := pattern.search(part))]
-    for cut in sorted(cuts):
-        thing, rest = part[:cut], part[cut:]
-        is_name = thing.rpartition(" ")[2][:1].isupper()
-        if thing and _is_party(thing) and (is_name or _ADJUNCT.match(rest)):
-            is_one = is_simple(f"it{rest}") and not re.search(r", (?!\d)", rest[3:])
-            return (thing, rest) if is_one else None
+def _split_party(phrase: Phrase) -> tuple[Phrase, Phrase] | None:
+    """Part the noun phrase that opens `phrase` from what tells of the verb."""
+    found = _PARTY.match(phrase.tags)
+    if not found or found.end() > 12:
+        return None
+    party, rest = phrase[: found.end()], phrase[found.end() :]
+    if party.has(DATES) or re.search(",(?![NY])|[cde]", rest.tags[1:]) or leans(party[1:]):
+        return None
+    said = rest.trimmed()
+    is_after_name = party.tags[-1] == "N" and rest.first in _BEHIND_A_NAME
+    is_apart = not rest or DATE.match(said.tags) or rest.first in _OF_THE_VERB or is_after_name
+    return (party, rest) if is_apart else None
+
+
+def _to_active(subject: Phrase, predicate: Phrase) -> Iterator[Pieces]:
+    if not (found := _PASSIVE.match(predicate.tags)):
+        return
+    adverb, middle = (predicate[slice(*found.span(group))] for group in (2, 3))
+    done = predicate.words[found.end(2)]
+    verb = BY_PARTICIPLE.get(done) or verb_of(done)
+    split = _split_party(predicate[found.end() :])
+    if not verb or verb.participle != done or verb.base in _NO_AGENT or not split:
+        return
+    agent, rest = split
+    is_named = agent.tags.rstrip("(")[-1] == "N"
+    # A bare noun is a means: "by hand", "by accident".
+    is_doer = (is_named or agent.tags[0] == "D" or is_plural(agent)) and "Y" not in agent.tags
+    is_heavy = len(subject) > (6 if middle or rest else 12)
+    # "Ann was also praised by Bob" adds a praiser; "Bob also praised Ann" would add to Bob's deeds.
+    if not is_doer or agent.has(_NOT_AGENTS) or is_heavy or "also" in adverb.words:
+        return
+    if (is_named or not middle) and subject.first != "there":
+        helper = " ".join(predicate.words[: found.end(1)])
+        if forms := _conjugate(verb, helper, is_plural(agent)):
+            thing = _AS_OBJECT.get(subject.first, subject)
+            yield agent, forms[0], adverb, forms[1], thing, middle, rest
+
+
+def _conjugate(verb: Verb, helper: str, plural: bool) -> tuple[str, str] | None:
+    """Return the auxiliary, which may be empty, and the verb."""
+    first, _, second = helper.partition(" ")
+    if helper in ("was", "were"):
+        return "", verb.past
+    if helper in ("is", "are"):
+        return "", verb.base if plural else third_person(verb.base)
+    if first in MODALS and second == "be":
+        return first, verb.base
+    if first in ("has", "have", "had") and second == "been":
+        return "had" if first == "had" else "have" if plural else "has", verb.participle
     return None
 
 
-def _is_party(part: str) -> bool:
-    """Accept a short noun phrase, with a title before a name or one "of"."""
-    head, _, owner = part.partition(" of ")
-    if is_noun_phrase(part) or (owner and is_noun_phrase(head) and is_noun_phrase(owner)):
-        return True
-    words = part.replace(" 's ", " ").replace("'s ", " ").split(" ")
-    words = words[words[0].lower() in DETERMINERS :]
-    if not 0 < len(words) <= 6 or not all(word.replace("-", "").isalpha() for word in words):
-        return False
-    is_plain = all(
-        word[0].isupper()
-        or (
-            word not in FUNCTION_WORDS
-            and not word.endswith(("ing", "ed", "ly"))
-            and {"noun", "adj"} & lemmas_of(word).keys()
-        )
-        for word in words
-    )
-    return bool(is_plain) and (words[-1][0].isupper() or "noun" in lemmas_of(words[-1]))
-
-
-def _to_active(clause: Clause) -> Iterator[str]:
-    if not (found := _PASSIVE.fullmatch(clause.predicate)):
+def _to_passive(subject: Phrase, predicate: Phrase) -> Iterator[Pieces]:
+    if not (found := _ACTIVE.match(predicate.tags)):
         return
-    be, adverb, done, middle, after = found.groups("")
-    verb = BY_PARTICIPLE.get(done) or verb_of(done)
-    if not verb or verb.participle != done or verb.base in _NO_AGENT:
+    helper, word = predicate.first if found[1] else "", predicate.words[found.end() - 1]
+    verb = _transitive(helper, word)
+    if not verb or not (split := _split_party(predicate[found.end() :])):
         return
-    agent, rest = _split_object(after) or ("", "")
-    if not agent or not _NOT_AGENTS.isdisjoint(words_of(agent)) or has_year(agent):
-        return
-    is_named = agent.rpartition(" ")[2][0].isupper()
-    # A bare noun is a means: "by hand", "by accident".
-    is_doer = is_named or agent.partition(" ")[0] in DETERMINERS or is_plural(agent)
-    # In "was moved to a site owned by Ann", the "by" belongs to another verb.
-    has_verb = any(word.endswith("ed") or word in BY_PARTICIPLE for word in words_of(middle))
-    is_heavy = len(words_of(clause.subject)) > (6 if middle or rest else 12)
-    # "Ann was also praised by Bob" adds a praiser; "Bob also praised Ann" would add to Bob's deeds.
-    if is_doer and (is_named or not middle) and not (has_verb or is_heavy or "also" in adverb):
-        thing = _AS_OBJECT.get(clause.subject.lower(), clause.subject)
-        *helper, last = _conjugate(verb, be, is_plural(agent)).split(" ")
-        yield f"{' '.join([agent, *helper])} {adverb}{last} {thing}{middle}{rest}"
-
-
-def _conjugate(verb: Verb, be: str, plural: bool) -> str:
-    if be in ("was", "were"):
-        return verb.past
-    if be in ("is", "are"):
-        return verb.base if plural else third_person(verb.base)
-    if (modal := be.removesuffix(" be")) in MODALS:
-        return f"{modal} {verb.base}"
-    have = "had" if be == "had been" else "have" if plural else "has"
-    return f"{have} {verb.participle}"
-
-
-def _to_passive(clause: Clause) -> Iterator[str]:
-    subject, predicate = clause
-    found = _ACTIVE.fullmatch(predicate)
-    if not found or subject.lower() in (*SUBJECTS, "this", "these", "there"):
-        return
-    helper, adverb, word, after = found.groups("")
-    verb = BY_PARTICIPLE.get(word) if helper else BY_PAST.get(word) or BY_THIRD_PERSON.get(word)
-    if not verb or not verb.has_passive or verb.base in _NO_PASSIVE:
-        return
-    thing, rest = _split_object(after) or ("", "")
-    is_somebody = subject.lower() in ("someone", "somebody")
+    (thing, rest), adverb = split, predicate[slice(*found.span(2))]
+    is_doer = subject.words in (["someone"], ["somebody"]) or _PARTY.fullmatch(subject.tags)
     # Behind a title, "on…" or "in…" may be the rest of it.
-    if re.match(r" (?!in \d|on \d)(?:in|on|at|for|to|with) ", rest) and thing[0].isupper():
+    is_cut = rest.first in _BEHIND_A_NAME and not DATE.match(rest.tags)
+    is_double = any(  # "charged my account a fee"
+        word in _ARTICLES and before != "of" for before, word in pairwise(thing.words)
+    )
+    if not is_doer or is_cut or is_double or adverb.first in ("also", "just"):
         return
-    if (
-        not thing
-        or not (is_somebody or _is_party(subject))
-        or not DATES.isdisjoint(words_of(thing))
-    ):
-        return
-    if helper:
-        forms = ("had", "had") if helper == "had " else ("has", "have")
-        be = f"{forms[is_plural(thing)]} {adverb}been "
+    plural = is_plural(thing)
+    if helper in MODALS:
+        be: Pieces = (helper, adverb, "be")
+    elif helper:
+        be = ("had" if helper == "had" else ("has", "have")[plural], adverb, "been")
     else:
-        forms = ("was", "were") if word == verb.past else ("is", "are")
-        be = f"{forms[is_plural(thing)]} {adverb}"
-    yield f"{thing} {be}{verb.participle} by {subject.lower() if is_somebody else subject}{rest}"
+        be = ((("was", "were") if word == verb.past else ("is", "are"))[plural], adverb)
+    yield thing, *be, verb.participle, "by", subject, rest
 
 
-def _wish(sentence: str) -> Iterator[str]:
+def _transitive(helper: str, word: str) -> Verb | None:
+    """Return the verb that `word` is a form of behind `helper`, if it has a passive."""
+    if helper in MODALS:
+        verb = BY_BASE.get(word)
+    elif helper:
+        verb = BY_PARTICIPLE.get(word) if helper in ("has", "have", "had") else None
+    else:
+        verb = BY_PAST.get(word) or BY_THIRD_PERSON.get(word)
+    return verb if verb and verb.has_passive and verb.base not in _NO_PASSIVE else None
+
+
+def _wish(sentence: Phrase) -> Iterator[Pieces]:
     """How do I reset my PIN → How can my PIN be reset."""
-    found = _WISH.fullmatch(sentence)
-    if not found or found[4] not in _SERVICES or not is_noun_phrase(found[5]):
+    found = _WISH.match(" ".join(sentence.words[:6])) if sentence.has(_SERVICES) else None
+    if not found:
         return
-    asking, wanting, requesting, base, thing, rest = found.groups()
-    done = BY_BASE[base].participle
-    if " and " in rest or " or " in rest:
+    at = found[0].count(" ")
+    party = re.match("[DQ][a9Nnmvzy]{1,4}", sentence.tags[at + 1 :])
+    if sentence.words[at] not in _SERVICES or not party:
         return
-    if asking:
-        yield f"{asking.replace(' do', ' can')} {thing} be {done}{rest}"
-    elif wanting:
-        yield f"{wanting} {thing} to be {done}{rest}"
+    thing, rest = sentence[at + 1 : at + 1 + party.end()], sentence[at + 1 + party.end() :]
+    if thing.first not in ("my", "this", "the", "our") or "c" in rest.tags or thing.has(_NO_THINGS):
+        return
+    done = BY_BASE[sentence.words[at]].participle
+    if not _AFTER_WISH.fullmatch(" ".join(rest.words)):
+        return
+    if found[1]:
+        yield found[1].replace(" do", " can"), thing, "be", done, rest
+    elif found[2]:
+        yield sentence[: at - 1], thing, "to be", done, rest
     else:
-        yield f"{requesting} have {thing} {done}{rest}"
+        yield sentence[:at], "have", thing, done, rest
 
 
-def _question(sentence: str) -> Iterator[str]:
+def _question(sentence: Phrase) -> Iterator[Pieces]:
     """Who wrote the book → Who was the book written by."""
-    first, _, rest = sentence.partition(" ")
-    word, _, thing = rest.partition(" ")
-    verb = BY_PAST.get(word) if first.lower() == "who" else None
-    if (
-        verb
-        and verb.has_passive
-        and verb.base not in _NO_PASSIVE
-        and thing
-        and is_noun_phrase(thing)
-    ):
-        yield f"{first} {'were' if is_plural(thing) else 'was'} {thing} {verb.participle} by"
+    if sentence.first != "who" or sentence.words[1] not in BY_PAST:
+        return
+    verb, thing = _transitive("", sentence.words[1]), sentence[2:]
+    if verb and len(thing) < 6 and thing.tags[0] in "DN" and _PARTY.fullmatch(thing.tags):
+        yield "who", "were" if is_plural(thing) else "was", thing, verb.participle, "by"
+
+
+_RULES = (in_clauses(_turn), behind_opener(_wish, _question))

@@ -1,0 +1,94 @@
+"""A run of tagged words, and the way back to text."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of
+from morphtrace_evals.metamorphic.operators.english.tagging import CLITIC, TOKEN, tag_of, tags_of
+from morphtrace_evals.text.protected import COUNTING
+
+# Behind a word, these show that it is the verb's subject all alone, or part of a longer name.
+_AFTER_NAME = re.compile(r"r*[XVd(,]|[cf]?N|z[DN]|$")
+_ABSTRACT = re.compile(r"...(?:[st]ion|ment|ness|ism|ity|ogy|ium|[ae]nce|ery|ure)$")
+
+
+class Phrase:
+    """Slices like a list of its words. `str` gives its text, with the spacing as it was."""
+
+    __slots__ = ("_spaced", "tags", "words")
+
+    def __init__(self, spaced: list[str], words: list[str], tags: str) -> None:
+        self._spaced = spaced  # each token as written, and the gap behind it
+        self.words = words  # in lower case
+        self.tags = tags
+
+    def __getitem__(self, span: slice) -> "Phrase":
+        start, stop, _ = span.indices(len(self.tags))
+        return Phrase(self._spaced[2 * start : 2 * stop], self.words[span], self.tags[span])
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def __str__(self) -> str:
+        return "".join(self._spaced[:-1])
+
+    @property
+    def first(self) -> str:
+        return self.words[0] if self.words else ""
+
+    def has(self, words: frozenset[str]) -> bool:
+        return not words.isdisjoint(self.words)
+
+    def trimmed(self) -> "Phrase":
+        """Drop a comma at either end."""
+        return self[self.tags.startswith(",") : len(self.tags.rstrip(","))]
+
+
+Pieces = tuple[Phrase | str, ...]
+
+
+@lru_cache(maxsize=16)
+def phrase_of(sentence: str) -> Phrase:
+    """Tag a sentence, less the capital that only marked its start."""
+    spaced = TOKEN.split(sentence)[1:]
+    tokens = spaced[::2]
+    if tokens and tokens[0][0].isupper() and not _is_name(tokens):
+        spaced[0] = tokens[0] = tokens[0][0].lower() + tokens[0][1:]
+    words = "\n".join(tokens).lower().replace("’", "'").split("\n")
+    return Phrase(spaced, words, tags_of(tokens, words))
+
+
+def _is_name(tokens: list[str]) -> bool:
+    """Before its verb, a singular noun with no article is a name: "Bill left"."""
+    first, lower = tokens[0], tokens[0].lower()
+    tag = tag_of(lower)
+    if first == "I" or not first[1:].islower():
+        return first != "A"
+    if tag_of(first) == "Y" or lower.endswith(("'s", "’s")):
+        return lower != "may" or tokens[1:2] != ["I"]
+    if lower.partition("-")[0] in COUNTING:
+        return False
+    if tag not in "nmvzyagdeV":
+        return tag == "r" and not lemmas_of(lower) and len(lower) < 8 and lower.endswith("ly")
+    if lemmas_of(first) or not lemmas_of(lower.partition("-")[0]):
+        return True
+    following = "".join(map(tag_of, tokens[1:4]))
+    is_common = tag in "zy" or _ABSTRACT.search(lower)
+    return following.startswith("N") or (not is_common and bool(_AFTER_NAME.match(following)))
+
+
+def spelled(pieces: Iterable[Phrase | str], sentence: str) -> str:
+    """Join pieces into a sentence with the commas and the first capital of `sentence`."""
+    comma = " ," if " , " in sentence else ","
+    text = ""
+    for piece in filter(None, map(str, pieces)):
+        if piece[0] == ",":
+            text = (text.rstrip(" ,") + comma + piece[1:]) if text else piece[1:].lstrip()
+        elif text and not re.match(CLITIC, piece):
+            text += " " + piece
+        else:
+            text += piece
+    text = text.rstrip(" ,")
+    is_lower = sentence[0].islower() or sentence.islower()
+    return text if is_lower else text[0].upper() + text[1:]
