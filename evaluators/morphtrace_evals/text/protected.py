@@ -20,8 +20,8 @@ _BRACE = re.compile(r"[{}]")
 _CODE_LINE = re.compile(
     r"^(?:(?:    |\t|\$ |>>> |Traceback \().*"
     r"|(?:def|class) \w+[(:].*|(?:from [\w.]+ )?import [\w.]+$|[\w.]+ [+-]?= .*)"
-    r"|\b(?:SELECT|INSERT INTO|DELETE FROM) .*|\b(?:pip|npm|apt|brew) install .*"
-    r"|\b(?:sudo|curl|git|kubectl|docker) (?:-|clone|push|pull|commit|run|get|apply).*",
+    r"|(?=[SIDpnabscgkd])\b(?:(?:SELECT|INSERT INTO|DELETE FROM) .*|(?:pip|npm|apt|brew) install .*"
+    r"|(?:sudo|curl|git|kubectl|docker) (?:-|clone|push|pull|commit|run|get|apply).*)",
     re.MULTILINE,
 )
 _TOKEN = re.compile(r"[!-~’£€¥₹₩°]+")

@@ -1,6 +1,7 @@
 """Tell a question from a statement, with or without its mark."""
 
 import re
+from functools import lru_cache
 
 _ENGLISH = re.compile(
     r"(?:what|why|how|where|who|whose|which)\b"
@@ -14,6 +15,7 @@ _CHINESE = re.compile(
 )
 
 
+@lru_cache(maxsize=16)  # each rule for a sentence asks
 def is_question(sentence: str) -> bool:
     """Judge one sentence by its mark or its wording.
 

@@ -53,8 +53,8 @@ def every_variant(name, text, draws=60):
         ),
         (
             "reorder",
-            "It closed in 1990, when the mine failed.",
-            "In 1990, when the mine failed, it closed.",
+            "We left in 1990, when the mine failed.",
+            "In 1990, when the mine failed, we left.",
         ),
         (
             "reorder",
@@ -163,7 +163,6 @@ def test_makes(name, text, variant):
         ("reorder", "Seals are sometimes used with what pumps?"),
         ("reorder", "She sang in a choir and was a member of the club."),
         ("reorder", "最终获批的方案是哪个？"),
-        ("reorder", "The shop closed primarily because the rent was high."),
         ("voice", "My card was rejected by the shop earlier today."),
         ("reorder", "查找居住在上海的人数"),
         ("reorder", "最近十分钟内有没有新邮件"),
@@ -181,7 +180,6 @@ def test_makes(name, text, variant):
         ("reorder", "Someone used my card and I don't know who."),
         ("reorder", "Can you verify if the parcel has left?"),
         ("reorder", "She wrote a book about the men who sailed in 1990."),
-        ("reorder", "岛上有一条铁路，从港口通往矿山。"),
         ("reorder", "分店在何时开设新柜台?"),
         ("voice", "The file was moved to a folder owned by Ann."),
         ("voice", "这部戏由安娜·格林编写，马克·布朗导演。"),

@@ -80,7 +80,7 @@ def whitespace(text: Text, rng: Random) -> str | None:
     if text.language == "zh":
         from morphtrace_evals.metamorphic.operators.chinese.lexicon import word_gaps
 
-        choices += [(at, at, " ") for at in word_gaps(text) if text.is_free(at, at)]
+        choices += [(at, at, " ") for at in word_gaps(text, rng) if text.is_free(at, at)]
     if choices:
         return text.replaced(rng.choice(choices))
     return None if text[-1].isspace() else f"{text} "

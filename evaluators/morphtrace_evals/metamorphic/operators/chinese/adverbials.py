@@ -17,21 +17,25 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     is_predicate,
     join,
     unlink,
+    without_asides,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, Token, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, NAME_TAG, Token, tokens_of
 from morphtrace_evals.text.questions import is_question
 
 _TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|时|时候))")
 _SETTING = re.compile(
     rf"在.+[中里下内上]|[从自].+(?:起|开始|以来)|在.+(?:方面|领域|时代)"
-    r"|与.+相比|(?:直[到至]|一直到|截至).{2,12}"
+    rf"|与.+相比|(?:直[到至]|一直到|截至).{{2,12}}|到 ?{DATE}|到.+为止|在.+(?:地区|国家|辖区)"
     rf"|多年来|近年来|从?{DATE} ?[至到].+[年月日]间?|(?:为了|作为|通过|经过|借助|凭借|根据"
     rf"|按照|随着).+"
-    r"|据.+(?:说|称|报道|估计)|与.+(?:相反|不同)"
+    r"|据.*(?:说|称|报道|估计)|与.+(?:相反|不同)"
     r"|除了.+外|对于.+(?<!来说)|从.+(?:来看|来说|上讲)|就?像.+一样"
     r"|后来|随后|最初|目前|现在|最终|如今|当时|此后|之后|同年|次年|今天|昨天|通常"
 )
+# Tagging is slow, so a clause is tagged only if it has what a rule would move.
+_MAY_HOLD_SETTING = re.compile(r".(?:在.*[中后前间时刻期际面以仍]|\d ?[年月]|岁时|年轻时|小时候)")
+_AFTERTHOUGHT = re.compile("[从自].*\\d.*(?:起|开始)|(?:就像|正如).+(?:一样|那样)")
 _MAY_SET_SCENE = re.compile(f"[在当].*|.*[后前时]|{_SETTING.pattern}|{_TIME.pattern}")
 _WHEN = (
     r"(?:今天|明天|昨天|后天|今晚|昨晚|现在|刚才|最近|[上下这本]个?(?:周末?|月)[一二三四五六日]?)"
@@ -49,7 +53,7 @@ _OWN_PLACE = re.compile("^(?:并且?|后来|随后)?在")
 # These only describe the first clause, or tell what came of it.
 _GOES_ON = re.compile(
     "但|而(?!且)|是|成为|担任|这|以|从而|旨在|即|比|包括|造成|导致|使得?|赢得|作为|其中|据称"
-    "|特别是|为.+之[子女]"
+    "|特别是|为.+之[子女]|.{0,6}(?:马上|立即|随即)"
     "|[他她它]是|[他她]的[父母]|该.{1,3}是"
 )
 _ADVERB = (
@@ -57,12 +61,14 @@ _ADVERB = (
     "|至今|那时|过去|近年来|显然|实际上|事实上|其实|也许|或许|据说"
 )
 _CLOSED = "在[^是了在]{2,12}?(?:[之以]后|之前|期间|情况下|过程中|方面)"
+_MAY_MOVE = re.compile(rf"{_ADVERB}|^.{{0,2}}(?:[在于]|\d|退[休役]后|毕业后|因此)")
 _MEANS = re.compile("(可以?|通常|会|经常)?((?:使用|利用|采用)了?[^来并不]{2,})来([^并]{3,})")
 _LINK = "但是|但|而且|而|不过|因为|因此|所以|然后"
 _DATED = (
     "成立|出生|建立|创立|创建|创办|建成|建造|发行|出版|发布|发表|开始|结束|逝世|诞生|发生|举行"
-    "|首播|首演|落成|竣工|完工|完成|录制|拍摄|创作|签署|开业|修建|形成|颁布|开通"
+    "|首播|首演|落成|竣工|完工|完成|录制|拍摄|创作|签署|开业|修建|形成|颁布|开通|出台"
 )
+_MAY_GO_ROUND = re.compile(f"{_DATED}|定居|居住|就读|任[教职]|生[活长]|栖息|效力|毕业")
 _NOT_IN_PLACE = r"[并是在于为和与了过着]|[之以][前后]|期间|\d ?[年月岁]|世纪|年代|时[期代]"
 _PLACE = rf"((?:(?!{_NOT_IN_PLACE}).){{2,30}}(?<![时后前中下上里间的式]))"
 # Each pair is one phrase before its verb and behind it. Both end the clause.
@@ -94,6 +100,8 @@ def subject_first(sentence: str) -> Iterator[str]:
     if LINKS.search(parts[0] + parts[1]) or not (main := clause_of(parts[1])):
         return
     opening, comma = parts[0], comma_of(sentence)
+    if _is_own_clause(opening, main.subject) or re.match(DATE, main.predicate):
+        return
     # 在他退休后，他… needs its subject only once.
     rest = opening[1:].removeprefix(main.subject)
     if opening[0] in "在当" and rest[:1] not in "的们和与":
@@ -114,7 +122,9 @@ def subject_first(sentence: str) -> Iterator[str]:
     else:
         return
     # After 他, a name or a second 他 would be someone else.
-    has_person = re.search("[他她·]", opening) or clause_of(re.sub("^[在当自]", "", opening))
+    has_person = re.search("[他她·]", without_asides(opening)) or clause_of(
+        re.sub("^[在当自]", "", opening)
+    )
     is_same = (
         opening.lstrip("在当自 ").startswith(main.subject.strip())
         or "它" in opening
@@ -150,8 +160,10 @@ def subject_first(sentence: str) -> Iterator[str]:
         return
     is_long = len(moved) > 16 and not re.fullmatch(f"在? ?{DATE}", moved)
     is_repeated = moved[0] in "在于" and main.predicate[0] in "在于"
-    if is_repeated and re.match(
-        "[在于][^是了]{1,12}(?:时期|期间|[时后]|\\d ?[年月])", main.predicate
+    if (
+        is_repeated
+        and opening[-1] not in "下中"
+        and re.match("[在于][^是了]{1,12}(?:时期|期间|[时后]|\\d ?[年月])", main.predicate)
     ):
         return
     if (
@@ -164,15 +176,35 @@ def subject_first(sentence: str) -> Iterator[str]:
     is_apart = (
         is_long
         or (is_repeated and not re.fullmatch(f"于 ?{DATE}", moved))
-        or re.match("为了|作为|对于|[与据根随除就像]|从.+[看说讲]$", opening)
+        or re.match("为了|作为|对于|据...|[与根随除就像]|从.+[看说讲]$", opening)
     )
     yield comma.join([join(subject, moved + comma * bool(is_apart), main.predicate), *parts[2:]])
+
+
+def _is_own_clause(opening: str, subject: str) -> bool:
+    """Tell whether an opening has a subject that no 在 or 当 marks, or would gain a wrong one."""
+    if opening.startswith("对于"):
+        return any(token.part in ("coverb", "marker") for token in tokens_of(opening[2:]))
+    if opening[0] not in "在当" and opening.endswith("时") and clause_of(opening):
+        return len(opening) > 12
+    # In 出门的时候，服务员会叫车, it is not the attendant who leaves.
+    is_someone = PRONOUN.fullmatch(subject) or tokens_of(subject)[-1].tag in (NAME_TAG, "nr", "nrt")
+    return opening.endswith("的时候") and not is_someone and is_predicate(opening.lstrip("在当"))
+
+
+def afterthought_first(sentence: str) -> Iterator[str]:
+    """运费会上调，从下个月开始 → 从下个月开始，运费会上调."""
+    parts = clauses_of(sentence)
+    if len(parts) != 2 or not _AFTERTHOUGHT.fullmatch(parts[1]) or not can_lead(parts[1], ""):
+        return
+    if clause_of(parts[0]) and not LINKS.search(sentence) and not REPORTS.search(parts[0]):
+        yield parts[1] + comma_of(sentence) + parts[0]
 
 
 def setting_first(sentence: str) -> Iterator[str]:
     """他于 1990 年加入公司 → 1990 年，他加入公司."""
     parts = clauses_of(sentence)
-    if not parts or not re.search("[在年月岁候]", parts[0]) or is_question(sentence):
+    if not parts or not _MAY_HOLD_SETTING.search(parts[0]) or is_question(sentence):
         return
     if not (first := clause_of(parts[0])) or first.subject in ("这", "那"):
         return
@@ -216,7 +248,9 @@ def _split_setting(predicate: str) -> tuple[str, str]:
     if not setting or re.search("[何几]", setting):
         return "", predicate
     # In 在 2013 年播出的剧集中, the date belongs to the noun.
-    is_modifier = re.match("[^了于在为是]{1,8}的", rest) or not is_predicate(rest)
+    is_modifier = re.match(
+        "[^了于在为是]{1,8}的.{1,8}[中上里下内时]|.{1,3}的", rest
+    ) or not is_predicate(rest)
     if len(rest) < 2 or is_modifier or re.search(f"并且?[于在] ?{DATE}", rest):
         return "", predicate
     return setting.strip(), lead + rest
@@ -265,7 +299,7 @@ def swap_phrases(sentence: str) -> Iterator[str]:
             party = re.search("(?<![理自缘])[由被](?!于).+$", before)
             if party and _is_party(tokens_of(party[0])[1:]) and is_predicate(after):
                 moved = before[: party.start()] + date[0] + party[0].strip() + after
-            elif (end := _party_end(after)) and "由" not in before:
+            elif (end := _party_end(after)) and not re.search("[由与]", before):
                 moved = before + after[:end] + date[0] + after[end:]
             else:
                 continue
@@ -281,9 +315,9 @@ def _is_party(tokens: Sequence[Token]) -> bool:
 
 
 def _party_end(predicate: str) -> int:
-    """Find the end of the 由… or 被… that opens a predicate, or return 0."""
+    """Find the end of the 由…, 被… or 与… that opens a predicate, or return 0."""
     tokens = tokens_of(predicate)
-    if tokens and tokens[0].text in ("由", "被"):
+    if tokens and tokens[0].text in ("由", "被", "与"):
         at = next(
             (at for at, each in enumerate(tokens) if at and each.part not in ("noun", "的")), 0
         )
@@ -300,7 +334,7 @@ def last_setting_first(sentence: str) -> Iterator[str]:
     # Two settings in a row are clumsy.
     if before and re.search("(?:[后前时中下来]|期间|[年月日初末]|一样)$", before[-1]):
         return
-    clause = clause_of(rest) if before and re.search("[在年月岁]", rest) else None
+    clause = clause_of(rest) if before and _MAY_HOLD_SETTING.search(rest) else None
     if clause and clause.subject.strip() not in ("这", "那") and not is_question(sentence):
         setting, predicate = _split_setting(clause.predicate)
         if setting and len(predicate) > 2 and not re.match("[便就才即]", predicate):
@@ -320,7 +354,7 @@ def who_and_when(sentence: str) -> Iterator[str]:
 
 def round_the_verb(sentence: str) -> Iterator[str]:
     """公司于 1990 年成立 ↔ 公司成立于 1990 年. This needs no subject to be found."""
-    for part in clauses_of(sentence) if re.search("[于在为从]", sentence) else ():
+    for part in clauses_of(sentence) if _MAY_GO_ROUND.search(sentence) else ():
         for pattern, template in _ROUND_THE_VERB:
             found = pattern.search(part)
             if (
@@ -343,13 +377,14 @@ def _has_verb(phrase: str) -> bool:
 def round_the_subject(sentence: str) -> Iterator[str]:
     """但后来他搬走了 ↔ 但他后来搬走了, in any clause."""
     for at, part in enumerate(clauses_of(sentence)):
-        if not re.search(rf"{_ADVERB}|[年月后]|^在|因此", part):
+        if not _MAY_MOVE.search(part):
             continue
         link, rest = unlink(_LINK, part)
         adverb, rest = unlink(
             f"(?:{_ADVERB}|[在于] ?{DATE}|{DATE}|退[休役]后|毕业后|{_CLOSED})(?! ?[的候至到])", rest
         )
-        clause = clause_of(rest)
+        is_wanted = adverb or link == "因此" or re.search(_ADVERB, rest)
+        clause = clause_of(rest) if is_wanted else None
         if not clause or re.match("[最每所有任许很大几一两三四五六七八九十半近约]", clause.subject):
             continue
         subject = clause.subject.strip()
@@ -365,7 +400,8 @@ def round_the_subject(sentence: str) -> Iterator[str]:
             predicate = clause.predicate[found.end() :]
             is_general = found[0] in ("通常", "有时") and re.match("被|是", predicate)
             is_order = predicate.startswith(("为", "把", "给", "帮", "请")) or subject[0] in "这那"
-            if not is_predicate(predicate.strip()) or (at and not link) or is_general or is_order:
+            is_bare_start = at and not link and found[0] not in ("后来", "随后", "目前", "现在")
+            if not is_predicate(predicate.strip()) or is_bare_start or is_general or is_order:
                 continue
             moved = found[0] + join(subject, predicate)
         else:

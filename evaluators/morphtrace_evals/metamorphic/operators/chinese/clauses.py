@@ -7,7 +7,12 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME_TAG, Token, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import (
+    NAME_TAG,
+    SOUNDS,
+    Token,
+    tokens_of,
+)
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
 from morphtrace_evals.text.language import is_han
 from morphtrace_evals.text.words import word_set
@@ -24,6 +29,7 @@ LEANING = re.compile(
     r"|同[样年时]|[前后]者|[随之然以最]后|后来|于是|从而|因而|甚至|更"
 )
 _LOOK_ALIKES = re.compile("还没|就[读职任业]|成就|[规原准法]则|应该|[人天]才|另类|更[新改换]|一再")
+_ASIDE = re.compile(r"（[^（）]*）|\([^()]*\)|《[^《》]*》|“[^“”]*”")
 _POINTER = re.compile("该[^的]{1,2}|这[个些种项][^的]{2}")
 NEGATED = re.compile("[不没]|未(?!来)|无(?![线锡])|非(?![常洲裔])")
 # Behind one of these, a second predicate is about something else.
@@ -31,9 +37,20 @@ ABOUT_A_PART = re.compile(
     "(?:意思|原因|目[的标]|[方办做]法|趋势|任务|作用|问题|结果|功能|总部)$"
     "|的.*(?:前身|名[称字]|大小|颜色|主场)$|^这$"
 )
-LINKS = re.compile(r"因为|由于|如果|虽然|尽管|但|所以|因此|而且|不仅|只要|只有|除非|即使|无论|然而")
+LINKS = re.compile(r"因为|由于|如果|虽|尽管|但|所以|因此|而且|不仅|只要|只有|除非|即使|无论|然而")
 OPENER = re.compile("(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此")
 REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
+# Words of time and of result, which tie an event to its place in the story.
+IN_SEQUENCE = re.compile(
+    r"\d ?[年月日岁]|[后前](?!往)|最[终初]|开始|立即|成为|出生|去世|逝世|死|杀|退[休役]|定居"
+    r"|导致|使(?!用)|因|从而"
+    r"|[赢取]得|得到|离开|[回来搬]到|返回|前往|抵达|[加进]入|击败|被迫|娶|嫁|结婚|毕业|发现"
+    r"|移[居民]"
+)
+ROLE = re.compile(
+    "(?:[人者长师商]|主[任席编]|导演|教练|总[裁统理]|妻子|丈夫|[父母]亲|儿子|女儿|兄弟"
+    "|[姐妹]妹|孙[子女])$"
+)
 _COMMA = re.compile(r"，|(?<=[^ -~]),|,(?=[^ -~])")
 _NO_SUBJECT = re.compile(
     r"[据如若虽尽但而且或除随继]|当(?![地代前今局])|根据|按照|关于|至于|例如|比如|所以|然"
@@ -41,6 +58,7 @@ _NO_SUBJECT = re.compile(
     r"|.{1,3}岁|年轻时|[之以]?[后前]|请|帮|麻烦|最[后终初]|[我你他她它]们?[和与及跟]|实际上"
     r"|这样|这里|为|尤其|特别|甚至"
     r"|[从于在]|专[为门]|比如|自(?![然由行动治己])|有(?![些关的轨效])|[^的]*时间$"
+    r"|感[觉到]|觉得|结果|建议|明确|图为|比(?![赛例率特尔利])|[没不]|第.天|那么|因此|只有|关键"
 )
 _NO_NOUN = re.compile(
     r"(?:^[的地和与及、·更最之]|附近|[年月日时后前上下里内来次]|(?<![高初])中|期间|最多|至|[来回搬迁达]到)$"
@@ -48,6 +66,11 @@ _NO_NOUN = re.compile(
 _TAKES_A_CLAUSE = word_set("要求 决定 告诉 宣布 使 使得 让 希望 允许 导致 了 是")
 _DATED_SUBJECT = re.compile(rf"(\D{{2,}}?|[我他她它]) ?(?:{DATE}|{AGE}) ?")
 _WHEN = rf"(?:{DATE}(?: ?[至到] ?{DATE}间?)?|{AGE}|之后)(?! ?[的至到])|[与跟](?=[^是]+$)"
+# With no 的 before its verb, a clause that opens so can have no other subject.
+_PRONOUN_SUBJECT = re.compile(
+    "(?:[他她它]们?|[前后]者|两人)"
+    "(?=[与跟][^的是]+(?:[了为]|一[同起]|共同)|发展|最[终后]|后来|连续|随后|[^的和与及们]{2,4}了)"
+)
 _QUANTITY = re.compile("更多|几乎所有|越来越多|主要的|基本的")
 _NOT_IN_NOUN_PHRASE = re.compile(r"[一几些某，,吗呢吧并然给从把被到在]|什么|任何|哪|谁")
 
@@ -83,6 +106,8 @@ def is_predicate(clause: str) -> bool:
 @lru_cache(maxsize=128)
 def clause_of(clause: str) -> Clause | None:
     """Split a clause into its subject and the rest."""
+    if pronoun := _PRONOUN_SUBJECT.match(clause):
+        return Clause(pronoun[0], clause[pronoun.end() :])
     tokens = tokens_of(clause)
     at = _verb_at(tokens, 1 if _QUANTITY.match(clause) else 0)
     if not at:
@@ -123,10 +148,22 @@ def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
         and (tokens[0].tag == NAME_TAG or not _NO_SUBJECT.match(part))
         and (last.tag == NAME_TAG or not _NO_NOUN.search(last.text))
         and not is_count
+        and not _holds_no_noun(head[::-1])
+        and [token.part for token in tokens] != ["verbal"]
         and "代表" not in part[1:-1]
         and (tokens[0].part not in ("marker", "coverb", "link") or bool(_QUANTITY.match(part)))
         and not any(PRONOUN.fullmatch(token.text) for token in head)
     )
+
+
+def _holds_no_noun(head: Sequence[Token]) -> bool:
+    """The dictionary's tags are rough, and a run of single characters is likely a name."""
+    if not head or any(token.tag in ("ad", "ul") for token in head):
+        return True
+    if len(head) == 1:
+        return head[0].tag in ("l", "i", "t", "a") and head[0].text not in ("赛季", "季度")
+    is_alone = len(head[0].text) == 1 < len(head[1].text) and head[0].text not in SOUNDS
+    return is_alone and head[0].tag in ("v", "d", "zg")
 
 
 def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
@@ -142,7 +179,9 @@ def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
             is_preposition = tokens[at].text == "就" and ahead and ahead[0].part == "noun"
             return None if is_preposition else at
         if (noun := _described_noun(tokens, at)) and _has_own_verb(tokens, noun):
-            return _verb_at(tokens, noun)
+            later = _verb_at(tokens, noun)
+            # In 由许多细小的零件组成, the last word ends what 由 began.
+            return at if part == "coverb" and at and later == len(tokens) - 1 else later
         if part != "verbal":
             is_adjective = (part, tokens[at].tag) == ("coverb", "d") and all(
                 each.part == "noun" for each in ahead
@@ -201,6 +240,11 @@ def _has_own_verb(tokens: Sequence[Token], noun: int) -> bool:
     return False
 
 
+def verb_of(predicate: str) -> str:
+    verbs = (t.text for t in tokens_of(predicate) if t.part in ("verb", "verbal") or t.text == "是")
+    return next(verbs, predicate)
+
+
 def is_same_subject(first: Clause, second: Clause) -> bool:
     """Tell whether the second clause's subject can only stand for the first one's."""
     subject, pronoun = first.subject.strip(), second.subject.strip()
@@ -253,6 +297,11 @@ def can_lead(clause: str, other: str) -> bool:
     for pointer in _POINTER.findall(other):
         clause = clause.replace(pointer, "")
     return not leans(clause) and set(THIRD_PERSON.findall(clause)) <= set(other[:1])
+
+
+def without_asides(part: str) -> str:
+    """Leave out brackets and titles, whose words play no part in the sentence."""
+    return _ASIDE.sub("", part)
 
 
 def leans(clause: str) -> bool:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     ABOUT_A_PART,
     DATE,
+    IN_SEQUENCE,
     LINKS,
     NEGATED,
     PRONOUN,
     REPORTS,
+    ROLE,
     Clause,
     can_lead,
     clause_of,
@@ -20,6 +22,8 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     join,
     leans,
     unlink,
+    verb_of,
+    without_asides,
 )
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME_TAG, tokens_of
 from morphtrace_evals.text.questions import is_question
@@ -27,10 +31,10 @@ from morphtrace_evals.text.questions import is_question
 _HOW_OFTEN = "(?:现在?|目前|如今|通常|主要|一般|有时|经常|一直|都|均|必须|总共|大多|分别|广泛)*"
 # These say what the subject is or where it belongs, and bring in nothing else to talk about.
 _FACT = re.compile(
-    rf"{_HOW_OFTEN}(?:(?:曾经?)?是(?!因为|为了|由于)|位于|[坐座]落|地处|属于|隶属|来自|毗邻"
+    rf"{_HOW_OFTEN}(?:(?:曾经?|以前|一度)?是(?!因为|为了|由于)|位于|[坐座]落|地处|属于|隶属|来自|毗邻"
     rf"|[靠邻]近|[起来]源于|改编自"
     r"|(?:[出诞]生|生|成立|建立|创立|创建|始建|建|毕业|发行|出版|发布|分布|原产)[于在]"
-    r"|由(?!于).+|以.+(?:闻名|著称|命名)"
+    r"|由(?!于)(?!.*的..$).+|以.+(?:闻名|著称|命名)"
     r"|(?:也|又|亦|之前|以前|曾|最初)*被?(?:称为|拼作|称作|叫做|写作|视为|认为是|用[作于])"
     r"|[又原本]名|[又也俗简]称|名为"
     rf"|[于在] ?(?:{DATE}|\d{{4}}).{{0,20}}(?:成立|出生|发行|出版|上映|建成|发布|开放|开业"
@@ -40,33 +44,23 @@ _FACT = re.compile(
 _ATTRIBUTE = re.compile(
     rf"{_HOW_OFTEN}(?:[拥具共带设含]有|有着|总部|面积|人口|全长|海拔|距|与.+(?:相[邻连接隔距]"
     rf"|接壤|[相有]关)|现?居住?|住在|担任|效力|曾(?!经?被)|专门|主要"
-    r"|提供|生产|旨在|(?:可能)?具有|已在.+使用$|负责|代表|包含(?!了)|覆盖|连接|流经"
+    r"|提供|生产|旨在|(?:可能)?具有|已在.+使用$|负责|配备|代表|包含(?!了)|覆盖|连接|流经"
     r"|受到?.+(?:影响|管理|管辖)$|在.+设有|从.+(?:延伸|通往)|可以?用)"
 )
 _STATE = re.compile(
     rf"{_HOW_OFTEN}(?:是|为|位于|有|拥有|包括|包含|使用|采用|负责|担任|来自|属于|由(?!于)|设在"
     rf"|可以|能|需要)"
 )
-# Words of time and of result, which tie an event to its place in the story.
-_IN_SEQUENCE = re.compile(
-    r"\d ?[年月日岁]|[后前](?!往)|最[终初]|开始|立即|成为|出生|去世|逝世|死|杀|退[休役]|定居"
-    r"|导致|使(?!用)|因|从而"
-    r"|[赢取]得|得到|离开|[回来搬]到|返回|前往|抵达|[加进]入|击败|被迫|娶|嫁|结婚|毕业|发现"
-    r"|移[居民]"
-)
+_CREDIT = re.compile("由.+(?:编[写剧曲]|执导|导演|作[曲词]|主演|谱写|制作|演唱|设计)")
 _ADDING = "(?:并且|而且|且|并(?![不没未非])|同时)?(?:也|还(?![没未])|又)?"
-_ECHO = re.compile(
-    rf"([往向][东南西北]|[东南西北][面边部侧临接至邻])|([于在] ?{DATE})"
-    rf"|(?<![于在\d] )(?<![于在\d])({DATE})"
-)
 
 
 def swap_predicates(sentence: str) -> Iterator[str]:
     """它是一个小镇，位于河边 → 它位于河边，是一个小镇."""
     parts = clauses_of(sentence)
-    if len(parts) < 2 or not (first := clause_of(parts[0])) or is_question(sentence):
+    if len(parts) < 2 or (parts[2:] and (parts[2][0] in "由是" or not _FACT.match(parts[2]))):
         return
-    if len(parts) > 2 and (not _FACT.match(parts[2]) or re.match("[由是]", parts[2])):
+    if not (first := clause_of(parts[0])) or is_question(sentence):
         return
     link, second = unlink(_ADDING, parts[1])
     if (own := clause_of(second)) and is_same_subject(first, own):
@@ -80,6 +74,8 @@ def swap_predicates(sentence: str) -> Iterator[str]:
         or not can_lead(second, first.subject)
     ):
         return
+    if re.fullmatch("[从在对就].*[说看讲言上中下]", predicate):
+        return
     if re.match("[也还又则却就才已]|本身", predicate) and not _FACT.match(predicate):
         return
     if ABOUT_A_PART.search(first.subject.strip()) and predicate[0] + second[0] != "是是":
@@ -90,7 +86,7 @@ def swap_predicates(sentence: str) -> Iterator[str]:
     if _are_facts(predicate, second, bool(link)):
         if link.endswith(("也", "还")) and _FACT.match(predicate) and predicate[0] != "是":
             link = link[:-1]
-    elif link and _are_separate_deeds(first.subject, predicate, second):
+    elif link not in ("", "又") and _are_separate_deeds(first.subject, predicate, second):
         link = "还" if "了" in predicate + second and link == "并" else link
     else:
         return
@@ -110,14 +106,20 @@ def besides_first(sentence: str) -> Iterator[str]:
         return
     has_no_subject = link == "并" or is_predicate(second)
     is_additive = not (
-        _IN_SEQUENCE.search(re.sub("（.*?）|“.*?”", "", predicate + second))
+        IN_SEQUENCE.search(without_asides(predicate + second))
         or NEGATED.search(predicate + second)
         or "此" in second
         or REPORTS.search(predicate)
         or re.match("[是已曾也还又都]|.*并", predicate)
         or re.match("[是有已曾]", second)
     )
-    if has_no_subject and is_additive and not ABOUT_A_PART.search(subject) and "与" not in subject:
+    if (
+        has_no_subject
+        and len(second) > 5
+        and is_additive
+        and not ABOUT_A_PART.search(subject)
+        and "与" not in subject
+    ):
         yield f"除了{predicate}{comma_of(sentence)}{subject}还{second}"
 
 
@@ -126,7 +128,8 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
     if re.search(DATE, first) and re.search(DATE, second):
         return False
     # Who made a thing comes before who sold it.
-    if first[0] == "由" and re.match(f"由|是在|[于在] ?{DATE}", second):
+    are_credits = _CREDIT.fullmatch(first) and _CREDIT.fullmatch(second)
+    if first[0] == "由" and re.match(f"由|是在|[于在] ?{DATE}", second) and not are_credits:
         return False
     if re.search("[视认]为", first) and re.search("[称叫][为作做]", second):
         return False
@@ -136,7 +139,8 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
         return bool(_FACT.match(second) or _ATTRIBUTE.match(second) or _is_timeless(second))
     if not (_FACT.match(second) or _ATTRIBUTE.match(second)):
         return False
-    if is_linked and _ATTRIBUTE.match(first):
+    # Behind 并, the second predicate is surely the subject's.
+    if is_linked and (_ATTRIBUTE.match(first) or re.fullmatch("是[^是]+的.{2,3}", second)):
         return True
     # After a new thing is brought in, 是 may describe that thing.
     is_closed = not re.search(
@@ -154,7 +158,7 @@ def _is_timeless(predicate: str) -> bool:
         "|产生",
         predicate,
     )
-    is_event = "了" in predicate or _IN_SEQUENCE.search(predicate)
+    is_event = "了" in predicate or IN_SEQUENCE.search(predicate)
     return not (is_bound or is_event) and tokens_of(predicate)[0].part in (
         "verb",
         "marker",
@@ -164,9 +168,10 @@ def _is_timeless(predicate: str) -> bool:
 
 def _are_separate_deeds(subject: str, first: str, second: str) -> bool:
     has_no_subject = is_predicate(second) or tokens_of(second)[0].part in ("verb", "verbal")
-    if _IN_SEQUENCE.search(first + second) or not has_no_subject or REPORTS.search(first):
+    if IN_SEQUENCE.search(first + second) or not has_no_subject or REPORTS.search(first):
         return False
-    if "与" in subject or "并" in first or re.match("是|没有|有(?!着)", second):
+    # 制定方案，并组织实施 has one object.
+    if "与" in subject or "并" in first or re.match("是|没有|有(?!着)", second) or len(second) < 6:
         return False
     # A person's deeds are told in their order, unless they are habits or one deed done twice.
     is_habit = not re.search("[了被将]", first + second)
@@ -175,12 +180,7 @@ def _are_separate_deeds(subject: str, first: str, second: str) -> bool:
     )
     if re.search("[时来]|继续|获得", first + second) or ("了" in first) != ("了" in second):
         return False
-    return bool(is_habit or is_thing or _verb(first) == _verb(second))
-
-
-def _verb(predicate: str) -> str:
-    verbs = (t.text for t in tokens_of(predicate) if t.part in ("verb", "verbal") or t.text == "是")
-    return next(verbs, predicate)
+    return bool(is_habit or is_thing or verb_of(first) == verb_of(second))
 
 
 def _nouns(part: str) -> set[str]:
@@ -194,7 +194,7 @@ def _takes_up(first: str, second: str) -> bool:
 def swap_clauses(sentence: str) -> Iterator[str]:
     """卖家承担运费，买家承担税费 → 买家承担税费，卖家承担运费."""
     parts = clauses_of(sentence)
-    if len(parts) != 2 or " . " in sentence or is_question(sentence):
+    if len(parts) != 2 or is_question(sentence):
         return
     link, right = unlink("而且|并且|同时|而(?![是不非后])", parts[1])
     first, second = clause_of(parts[0]), clause_of(right)
@@ -208,10 +208,10 @@ def swap_clauses(sentence: str) -> Iterator[str]:
         return
     turn, predicate = unlink("则", second.predicate)
     subject, other = first.subject, second.subject
-    is_echo = _verb(first.predicate) == _verb(predicate)
+    is_echo = verb_of(first.predicate) == verb_of(predicate)
     if (REPORTS.search(first.predicate) and not is_echo) or _takes_up(first.predicate, other):
         return
-    if other.strip() in parts[0] or re.match(DATE, other):
+    if (other.strip() in parts[0] and not subject.endswith(other)) or re.match(DATE, other):
         return
     owner, _, owned = subject.partition("的")
     is_bare = "的" not in other and len(other) < 8 and not _is_named(other)
@@ -249,8 +249,13 @@ def _are_alike(first: Clause, second: Clause, is_echo: bool) -> bool:
     if PRONOUN.fullmatch(subjects[0]):
         is_kin = subjects[1].startswith(f"{subjects[0]}的")
         return is_kin and "是" in (first.predicate[0], second.predicate[0])
+    are_roles = first.predicate[0] == second.predicate[0] == "是" and any(
+        all(ROLE.search(re.sub("（.*?）$", "", part).strip()) for part in pair)
+        for pair in (subjects, (first.predicate, second.predicate))
+    )
     are_peers = (
-        all(map(_is_named, subjects))
+        are_roles
+        or all(map(_is_named, subjects))
         or _takes_up(*subjects)
         or subjects[0][-1] == subjects[1][-1]
         or all(_is_named(clause.predicate) for clause in (first, second))
@@ -258,19 +263,3 @@ def _are_alike(first: Clause, second: Clause, is_echo: bool) -> bool:
     )
     are_states = _STATE.match(first.predicate) and _STATE.match(second.predicate)
     return are_peers and bool(is_echo or are_states)
-
-
-def swap_echoed(sentence: str) -> Iterator[str]:
-    """这条路往南通往海边，往北连接机场 → 这条路往北连接机场，往南通往海边."""
-    parts = clauses_of(sentence)
-    if len(parts) != 2 or not (second := _ECHO.match(parts[1])):
-        return
-    firsts = list(_ECHO.finditer(parts[0], 1))
-    if len(firsts) != 1 or firsts[0].lastindex != second.lastindex or firsts[0][0] == second[0]:
-        return
-    topic, first = parts[0][: firsts[0].start()], parts[0][firsts[0].start() :]
-    is_topic = all(token.part in ("noun", "的") or token.text == "还" for token in tokens_of(topic))
-    # Two dated events are only swapped if they are the same deed.
-    is_alike = second.lastindex == 1 or _verb(first) == _verb(parts[1])
-    if is_topic and is_alike and can_lead(parts[1], topic) and not is_question(sentence):
-        yield join(topic, parts[1]) + comma_of(sentence) + first

@@ -7,9 +7,11 @@ Loading either library whole takes most of a second and over 100 MiB, more than 
 import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
+from math import inf, log
 from typing import NamedTuple
 
 import orjson
+from stringzilla import Str
 
 from morphtrace_evals.metamorphic.operators.packaged import package_file
 from morphtrace_evals.text.language import is_han
@@ -20,6 +22,10 @@ TOTAL_COUNT = 60_000_000  # of all the words in jieba's dictionary
 class Entry(NamedTuple):
     uses: int
     tag: str
+    likelihood: float  # a logarithm
+
+
+_ONLY_A_START = Entry(0, "x", -inf)
 
 
 @cache
@@ -33,30 +39,28 @@ def _signposts() -> tuple[list[bytes], list[int]]:
 
 
 @cache
-def words_starting(char: str) -> str:
+def _lines_starting(char: str) -> Str:
     """Return the lines "word count tag" for one first character, each after a line break."""
     lines, key = package_file("jieba", "dict.txt"), char.encode(errors="replace")
     keys, offsets = _signposts()
     near = offsets[max(0, bisect_left(keys, key) - 1)], offsets[bisect_right(keys, key)]
     start = lines.find(b"\n" + key, *near)
-    if start < 0:
-        return ""
-    end = lines.index(b"\n", lines.rindex(b"\n" + key, *near) + 1)
-    return lines[start : end + 1].decode()
+    end = lines.index(b"\n", lines.rindex(b"\n" + key, *near) + 1) + 1 if start >= 0 else start
+    return Str(lines)[start:end]
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def entry_of(word: str) -> Entry | None:
     """Return None if no word starts so, and 0 uses if only longer ones do."""
-    lines = words_starting(word[0])
-    start = lines.find(f"\n{word}")
-    if start < 0 or not is_han(word[-1]):
+    if not is_han(word[-1]):
         return None
-    start = lines.find(f"\n{word} ", start)
-    if start < 0:
-        return Entry(0, "x")
-    _, uses, tag = lines[start : lines.index("\n", start + 1)].split()
-    return Entry(int(uses), tag)
+    lines, key = _lines_starting(word[0]), f"\n{word}".encode(errors="replace")
+    if (start := lines.find(key)) < 0:
+        return None
+    if (start := lines.find(key + b" ", start)) < 0:
+        return _ONLY_A_START
+    _, uses, tag = str(lines[start : lines.find(b"\n", start + 1)]).split()
+    return Entry(int(uses), tag, log(int(uses) / TOTAL_COUNT))
 
 
 def uses_of(word: str) -> int:

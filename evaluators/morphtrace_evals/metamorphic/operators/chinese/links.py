@@ -19,13 +19,16 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     join,
     leans,
     unlink,
+    without_asides,
 )
 from morphtrace_evals.text.questions import is_question
 
 # 只有…才 stays within its clause.
 _CLAUSE_LINKS = re.compile(f"(?!只有.+才)(?:{LINKS.pattern})")
 _IMPERSONAL = re.compile(f"自 ?{DATE}.+有|可以(?:根据|通过|使用|用)|.+有助于")
-_COMMENT = re.compile("((?:同样|还|更)?(?:值得(?:注意|一提|关注)|令人(?:惊讶|遗憾|担忧|意外)))的是")
+_COMMENT = re.compile(
+    "((?:同样|还|更)?(?:(?:值得|需要?)(?:注意|一提|关注)|令人(?:惊讶|遗憾|担忧|意外)))的是"
+)
 _AS_OPENING = {
     "因为": ("因为", "所以"),
     "以便": ("为了", ""),
@@ -41,7 +44,7 @@ def linked_clauses(sentence: str) -> Iterator[str]:
     if len(parts) != 2 or REPORTS.search(parts[0]):
         return
     comma = comma_of(sentence)
-    if (comment := _COMMENT.fullmatch(parts[0])) and not LINKS.search(parts[1]):
+    if (comment := _COMMENT.fullmatch(parts[0])) and not LINKS.search(without_asides(parts[1])):
         yield f"{parts[1]}{comma}这一点{comment[1]}"
     is_advice = parts[0].startswith("为了") and re.match("可以?|需要|必须|应该?", parts[1])
     if is_advice and can_lead(parts[1], parts[0]) and not is_question(parts[1]):
@@ -59,8 +62,8 @@ def linked_clauses(sentence: str) -> Iterator[str]:
         return
     if left_link in ("如果", "要是", "假如"):
         right = right.removeprefix("则")
-        is_spoken = re.search("[我你请吗]|怎么", right)
-        if is_spoken and not leans(right) and not THIRD_PERSON.search(right):
+        is_whole = re.search("[我你请吗]|怎么", right) or clause_of(right)
+        if is_whole and not leans(right) and not THIRD_PERSON.search(right):
             yield f"{right}{comma}{left_link}{left.removesuffix('的话')}的话"
     elif is_question(sentence):
         return
@@ -109,6 +112,8 @@ def move_link(sentence: str) -> Iterator[str]:
     if len(parts) < 2:
         return
     link, left = unlink("虽然|尽管|如果|因为|由于", parts[0])
+    if not link and not parts[1].startswith("因为"):
+        return
     clause, comma = clause_of(left), comma_of(sentence)
     if not clause or LINKS.search(clause.subject):
         return
@@ -117,10 +122,11 @@ def move_link(sentence: str) -> Iterator[str]:
         second = unlink("所以|因此|但是|但|那么|则", parts[1])[1]
         own = clause_of(second)
         is_shared = own and (own.subject.strip() == subject or PRONOUN.fullmatch(own.subject))
-        is_free = link in ("虽然", "尽管", "如果") and len(subject) < 16
+        # Behind a subject, the link would lend that subject to a second clause with none.
+        is_free = own and link in ("虽然", "尽管", "如果") and len(subject) < 16
         if is_free or is_shared:
             yield comma.join([subject + link + clause.predicate, *parts[1:]])
-    elif len(parts) == 2 and parts[1].startswith("因为") and not is_question(sentence):
+    elif len(parts) == 2 and not is_question(sentence):
         is_fact = not re.search("请|[想要应]|必须|可以", clause.predicate)
         if is_fact and not REPORTS.search(left) and not LINKS.search(left):
             yield f"{subject}之所以{clause.predicate}{comma}是{parts[1]}"
@@ -131,16 +137,34 @@ def link_first(sentence: str) -> Iterator[str]:
     parts = clauses_of(sentence)
     if len(parts) != 2 or is_question(sentence) or _CLAUSE_LINKS.search(parts[0]):
         return
-    link, right = unlink("所以|因此|但是|但|不过(?!是)|然而", parts[1])
+    link, right = unlink("所以|因此|但是|但|不过(?!是)|然而|然后|随后|接着", parts[1])
     comma = comma_of(sentence)
     if (
         not link
         or len(parts[0]) < 6
-        or LINKS.search(right)
+        or LINKS.search(right.removeprefix("只有"))
         or re.search("抱歉|对不起|不好意思|谢|请|本[来想]|^[然而不]", parts[0])
     ):
         return
-    if link not in ("所以", "因此"):
+    if link in ("然后", "随后", "接着"):
+        if not re.search("[先首前后时会将要是都]|[了的]$", parts[0]) and not REPORTS.search(
+            parts[0]
+        ):
+            yield f"{parts[0]}之后{comma}{right}"
+    elif link not in ("所以", "因此"):
         yield f"虽然{parts[0]}{comma}但{right}"
     elif not REPORTS.search(parts[0]) and not is_predicate(right):
         yield f"由于{parts[0]}{comma}{right}"
+
+
+def link_to_middle(sentence: str) -> Iterator[str]:
+    """由于这张卡过期了，它不能再用 → 这张卡过期了，因此它不能再用. No pronoun passes its noun."""
+    parts = clauses_of(sentence)
+    if len(parts) != 2 or is_question(sentence):
+        return
+    link, left = unlink("由于|因为|虽然|尽管", parts[0])
+    if not link or LINKS.search(left + parts[1]) or re.match("可是|不过|然|却", parts[1]):
+        return
+    if clause_of(left) and _has_subject(parts[1]):
+        joint = "但" if link in ("虽然", "尽管") else "因此"
+        yield f"{left}{comma_of(sentence)}{joint}{parts[1]}"

@@ -8,7 +8,6 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     DATE,
     NEGATED,
     REPORTS,
-    THIRD_PERSON,
     clause_of,
     clauses_of,
     comma_of,
@@ -17,7 +16,7 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     leans,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
 from morphtrace_evals.text.questions import is_question
 
 _LINK = re.compile(
@@ -26,7 +25,7 @@ _LINK = re.compile(
 )
 _BACKGROUND = re.compile(
     r"(?:[出诞]生|生|成立|创立|建立|始建|建|毕业|发行|出版|发布|[起来]源|原产)[于在]|位于"
-    r"|坐落|地处|来自|由(?!于)"
+    r"|坐落|地处|来自|由(?!于)(?!.*的..$)"
     r"|在.+(?:出生|长大)$|曾(?:任|担任|效力)"
 )
 _EVENT = re.compile(
@@ -48,6 +47,9 @@ _CIRCUMSTANCE = re.compile(
     "通过[^了并]+|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
     "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同])时|期间)"
 )
+_PURPOSE = re.compile("(?:以便|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
+_MEANS = re.compile("[而为]|的?(?:方式|形式|名义|身份|态度)|闻名|著称|来")
+_POINTS_BACK = re.compile("[这那该此其他她它]")
 _OWNED = re.compile("(?:其(?![中他它实余次])|它的|(?=总部|风格|面积|人口|特点|成员|内容))(.{4,})")
 _CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了|但|意思")
 
@@ -66,27 +68,10 @@ def predicate_first(sentence: str) -> Iterator[str]:
     if first is None or first.subject in ("这", "那") or len(first.predicate) < 4:
         return
     subject, before, after = first.subject.strip(), first.predicate, parts[1][len(link) :].strip()
-    if after.startswith("旨在") and not link and re.search("(?:举行|成立|设立|创建|推出)$", before):
-        yield f"为了{after[2:]}{comma_of(sentence)}{parts[0]}"
-        return
     if _CIRCUMSTANCE.fullmatch(before) and not link:
         rest = re.sub("^[他她它]们?(?![的们])", "", after)
         if is_predicate(rest) and (rest == after or not re.search("[的他她它]", subject + before)):
             yield f"{before}{comma_of(sentence)}{subject}{rest}"
-        return
-    if (
-        re.match("以(?![及前后来])", after)
-        and not link
-        and is_predicate(after[1:])
-        and "而" not in after
-    ):
-        if (
-            words_of(after[1:])[0].tag in ("v", "vn")
-            and not THIRD_PERSON.search(after)
-            and not NEGATED.search(before)
-            and before[0] != "是"
-        ):
-            yield f"为了{after[1:]}{comma_of(sentence)}{parts[0]}"
         return
     # What only repeats the subject may go.
     if (own := clause_of(after)) and is_same_subject(first, own):
@@ -110,6 +95,27 @@ def predicate_first(sentence: str) -> Iterator[str]:
         yield reordered
 
 
+def purpose_first(sentence: str) -> Iterator[str]:
+    """商店降了价，以吸引顾客 → 为了吸引顾客，商店降了价."""
+    parts = clauses_of(sentence)
+    if len(parts) != 2 or not (found := _PURPOSE.fullmatch(parts[1])) or is_question(sentence):
+        return
+    main, purpose = parts[0], found[1]
+    is_deed = not (NEGATED.search(main) or REPORTS.search(main) or _CONDITIONAL.search(main))
+    # 以 also means "with": 以两分取胜, 以诚信闻名.
+    is_aim = parts[1][1] in "便期在将使" or (
+        words_of(purpose)[0].tag == "v" and not _MEANS.search(purpose)
+    )
+    if (
+        is_deed
+        and is_aim
+        and "是" not in main
+        and len(main) > 5
+        and not _POINTS_BACK.search(purpose)
+    ):
+        yield f"为了{purpose}{comma_of(sentence)}{main}"
+
+
 def _are_in_order(first: str, second: str) -> bool:
     earlier, later = ([int(n) for n in re.findall(r"\d+", part)[:3]] for part in (first, second))
     if "年" in first[:8] and "年" not in second[:8]:
@@ -130,6 +136,8 @@ def _is_role(subject: str, predicate: str) -> bool:
         bool(re.match("是(?!因|为|由|在|从|以|根据|通过|指)", predicate))
         and bool(is_noun)
         and not is_name
+        and (tokens_of(predicate[1:])[0].part == "noun" or "的" in predicate)
+        and not re.match("是[^的]*[抓做让使要把]", predicate)
     )
 
 
@@ -166,7 +174,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     is_place = re.match("(?:现在?)?位于|靠近|名为|包括", after)
     if _is_role(subject, before) and not is_place and (after[0] != "是" or (link and leans(after))):
         return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
-    is_dated = [re.match(rf"(?:最终)?[于在] ?{DATE}", part) for part in (before, after)]
+    is_dated = [re.match(rf"(?:最终|将)?[于在] ?{DATE}", part) for part in (before, after)]
     if all(is_dated) and before[0] in "于在" and _are_in_order(before, after):
         opener = "于" if "在" in before[1:] else "在"
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.chinese.adverbials import (
+    afterthought_first,
     last_setting_first,
     means_first,
     round_the_subject,
@@ -18,36 +19,39 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     LEANING,
     LINKS,
     OPENER,
+    ROLE,
     THIRD_PERSON,
     clause_of,
     clauses_of,
     comma_of,
+    is_noun_phrase,
     join,
 )
 from morphtrace_evals.metamorphic.operators.chinese.coordination import (
     besides_first,
     swap_clauses,
-    swap_echoed,
     swap_predicates,
 )
 from morphtrace_evals.metamorphic.operators.chinese.links import (
     link_first,
+    link_to_middle,
     linked_clauses,
     move_link,
 )
-from morphtrace_evals.metamorphic.operators.chinese.openings import predicate_first
+from morphtrace_evals.metamorphic.operators.chinese.openings import predicate_first, purpose_first
+from morphtrace_evals.metamorphic.operators.chinese.parallels import swap_echoed, swap_judgements
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
 from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
 
-_ROLE = re.compile(
-    "(?:[人者长师]|主[任席编]|导演|教练|总[裁统理]|妻子|丈夫|[父母]亲|儿子|女儿|兄弟"
-    "|[姐妹]妹|孙[子女])$"
-)
 _INTRODUCED = re.compile(
     f"([^，]+[了是给])({NAME})，(?:(即|他(?=是)|她(?=是))是?)([^，、一]{{3,24}})"
+)
+_DESCRIBED = re.compile(
+    "([^，]+[是有]一[个位名家条座种款部本所])([^，]{2,16})，"
+    "((?:位于|来自|仅次于|用于|旨在|连接|从.+(?:通往|延伸[到至])|由(?!于).+(?:组成|构成)(?=$))[^，]{0,20})"
 )
 _CALLED = re.compile(
     "([^，]+有一[个位名])([^，的]{2,3})，((?:名?叫做?|名为)[^，的了他她我你]{2,12})"
@@ -59,7 +63,7 @@ def reorder(text: Text, rng: Random) -> str | None:
     return (
         text.pick([*rewrites(text, _WHOLE_MOVES, OPENER), *_request_first(text)], rng)
         or text.pick(rewrites(text, _LESSER_MOVES, OPENER), rng)
-        or text.pick(rewrites(text, (link_first,)), rng)
+        or text.pick(rewrites(text, (link_first, link_to_middle)), rng)
     )
 
 
@@ -75,7 +79,7 @@ def _name_first(sentence: str) -> Iterator[str]:
         subject, other = clause.subject.strip(), clause.predicate[1:].strip()
         is_named = re.fullmatch(f"{NAME}(?:先生|女士)?", other) and len(other) > 2
         is_single = _is_the_one(subject, other) or _is_the_one(other, subject)
-        if (is_named and _ROLE.search(subject)) or (is_single and not is_question(sentence)):
+        if (is_named and ROLE.search(subject)) or (is_single and not is_question(sentence)):
             yield sentence.replace(part, f"{other}是{subject}", 1)
 
 
@@ -99,7 +103,10 @@ def _described_first(sentence: str) -> Iterator[str]:
     """
     if found := _CALLED.fullmatch(sentence):
         yield f"{found[1]}{found[3]}的{found[2]}"
-    elif (found := _INTRODUCED.fullmatch(sentence)) and _ROLE.search(found[4]):
+    elif (found := _DESCRIBED.fullmatch(sentence)) and not LEANING.search(found[3]):
+        if "的" not in found[3] and "位于" not in found[2] and is_noun_phrase(found[2]):
+            yield f"{found[1]}{found[3]}的{found[2]}"
+    elif (found := _INTRODUCED.fullmatch(sentence)) and ROLE.search(found[4]):
         lead, name, pronoun, role = found.groups()
         first = clause_of(lead + name)
         # Otherwise 他 may stand for the subject.
@@ -114,7 +121,10 @@ _WHOLE_MOVES = (
     swap_predicates,
     swap_clauses,
     swap_echoed,
+    swap_judgements,
     predicate_first,
+    purpose_first,
+    afterthought_first,
     who_and_when,
 )
 _LESSER_MOVES = (
@@ -141,8 +151,8 @@ def _request_first(text: Text) -> Iterator[Replacement]:
         return
     ask = parts[-1]
     account = text[begin : start + body.rindex(ask)].rstrip("，, ")
-    is_request = re.match("请|麻烦|帮我|能不能|可以", ask) or (
-        is_question(ask + ending) and ending != "。"
+    is_request = re.match("请|麻烦|帮我|能不能", ask) or (
+        is_question(ask + ending) and ending != "。" and not re.match("可能|也许|难道|谁", ask)
     )
     is_told = re.search("了|没|不|还|已经|一直|^我", account) and len(account) > 3
     is_hanging = re.search(

@@ -3,16 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.chinese.dictionaries import syllable_of, uses_of
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import NAME_TAGS, Word, words_of
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import (
+    HAN_RUN,
+    LONGEST_TEXT,
+    NAME_TAGS,
+    cut,
+)
 from morphtrace_evals.metamorphic.operators.slips import with_slips
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
-from morphtrace_evals.text.language import is_han
 from morphtrace_evals.text.protected import protected_spans
 
+Sounds = Callable[[str], tuple[str, ...]]
+
+_STRETCH = 12  # characters
 _OFFERED = 3  # a keyboard offers the commonest characters first
 _RAREST_CHARACTER = 200  # uses as a word of its own
 # Which of their readings is meant depends on the word.
@@ -48,36 +55,49 @@ def homophone(text: Text, rng: Random) -> str | None:
     return _misspell(text, _same, rng)
 
 
-def _misspell(text: Text, sounds: Callable[[str], tuple[str, ...]], rng: Random) -> str | None:
-    def slips_of(word: Word) -> list[Replacement]:
-        slips = []
-        for place, char in _wrong_characters(word.text, sounds):
-            at = word.start + place
-            # The wrong character must not make a word with a neighbour, or it reads as meant.
-            pairs = (text[max(0, at - 1) : at] + char, char + text[at + 1 : at + 2])
-            if not any(len(pair) == 2 and uses_of(pair) for pair in pairs):
-                slips.append((at, at + 1, char))
-        return slips
-
-    exact = [range(*found.span()) for found in _SPELLING_MATTERS.finditer(text, 0, 5000)]
-    words = [
-        word
-        for word in words_of(text)
-        if len(word.text) > 1
-        and not word.tag.startswith(_SPARED_TAGS)
-        and is_han(word.text[0])
-        and text.is_free(word.start, word.end)
+def _misspell(text: Text, sounds: Sounds, rng: Random) -> str | None:
+    """Cutting words is slow, so a stretch is drawn first, and only its run of characters is cut."""
+    stretches = [
+        (run, range(at, at + _STRETCH))
+        for run in HAN_RUN.finditer(text, 0, LONGEST_TEXT)
+        for at in range(run.start(), run.end() - 1, _STRETCH)
     ]
-    if _NAME_DOT.search(text):
-        words = [w for w in words if not _NAME_DOT.search(text, max(0, w.start - 2), w.end + 2)]
-    if exact:
-        words = [word for word in words if not any(word.start in span for span in exact)]
-    content = [word for word in words if word.tag[0] in "nva"]
-    return with_slips(text, content, slips_of, rng) or with_slips(text, words, slips_of, rng)
+    exact = [range(*found.span()) for found in _SPELLING_MATTERS.finditer(text, 0, LONGEST_TEXT)]
+
+    def slips_in(stretch: tuple[re.Match[str], range], tags: tuple[str, ...]) -> list[Replacement]:
+        run, span = stretch
+        words = [
+            (word, start)
+            for word, tag, at in cut(run[0])
+            if (start := run.start() + at) in span
+            and len(word) > 1
+            and tag.startswith(tags)
+            and not tag.startswith(_SPARED_TAGS)
+            and not any(start in each for each in exact)
+        ]
+        rng.shuffle(words)
+        return next(filter(None, (_slips_of(text, *word, sounds) for word in words)), [])
+
+    content, any_word = (partial(slips_in, tags=tags) for tags in (("n", "v", "a"), ("",)))
+    return with_slips(text, stretches, content, rng) or with_slips(text, stretches, any_word, rng)
+
+
+def _slips_of(text: Text, word: str, start: int, sounds: Sounds) -> list[Replacement]:
+    end = start + len(word)
+    if not text.is_free(start, end) or _NAME_DOT.search(text, max(0, start - 2), end + 2):
+        return []
+    slips = []
+    for place, char in _wrong_characters(word, sounds):
+        at = start + place
+        # The wrong character must not make a word with a neighbour, or it reads as meant.
+        joins_left = at and uses_of(text[at - 1] + char)
+        if not (joins_left or (at + 1 < len(text) and uses_of(char + text[at + 1]))):
+            slips.append((at, at + 1, char))
+    return slips
 
 
 @lru_cache(maxsize=8192)
-def _wrong_characters(word: str, sounds: Callable[[str], tuple[str, ...]]) -> list[tuple[int, str]]:
+def _wrong_characters(word: str, sounds: Sounds) -> list[tuple[int, str]]:
     return [
         (place, char)
         for place, meant in enumerate(word)

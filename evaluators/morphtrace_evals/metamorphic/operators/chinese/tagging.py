@@ -5,20 +5,20 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from morphtrace_evals.metamorphic.operators.chinese.dictionaries import entry_of
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import cut
 from morphtrace_evals.text.words import word_set
 
-_SOUNDS = (
+SOUNDS = (
     "阿埃艾爱安昂奥巴拜班邦保鲍贝本比彼宾波伯博布查达戴丹道德登迪蒂丁杜多顿厄恩尔法凡范菲费芬夫弗福佛盖甘冈戈格"
     "根古哈海汉豪赫亨胡华霍基吉加贾杰金卡凯坎康考柯科克肯库奎拉莱赖兰朗劳勒雷蕾里利莉丽林琳龙隆卢鲁路伦罗洛马玛"
     "迈麦曼梅门蒙米密莫默姆穆纳娜奈南内尼妮宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琼丘瑞萨塞赛桑瑟森莎沙什施史舒斯丝松"
     "苏索塔泰坦汤特提图托瓦万威韦维温文沃乌伍西希锡夏肖歇谢辛休雅亚娅扬耶伊因尤约泽扎詹兹朱佐茨逊翰士尚洪"
 )
-NAME = rf"[{_SOUNDS}A-Z][{_SOUNDS}A-Za-zÀ-ž·.& -]{{0,40}}"
+NAME = rf"[{SOUNDS}A-Z][{SOUNDS}A-Za-zÀ-ž·.& -]{{0,40}}"
 # The dictionary finds verbs in names and titles, so each of these counts as one noun.
 _OPAQUE = re.compile(
     r"（[^（）]*）|\([^()]*\)|《[^《》]*》|“[^“”]*”|\"[^\"]*\""
-    rf"|[{_SOUNDS}]+(?:·[{_SOUNDS}·]*(?:可汗)?|(?<=[{_SOUNDS}]{{3}}))|·[{_SOUNDS}·]*"
+    rf"|[{SOUNDS}]+(?:也夫)?(?:·[{SOUNDS}·]*(?:可汗)?|(?<=[{SOUNDS}]{{3}})|(?<=也夫))|·[{SOUNDS}·]*"
 )
 # These start a predicate and hardly ever a description of a noun.
 _MARKERS = word_set("""
@@ -40,7 +40,7 @@ _SURE_VERBS = word_set("""
     占 达到 发生 构成 去世 逝世 死于 取决于 依赖 认识到 接受 拒绝 试图 希望 使 使得 让 本名
     又名 原名 等于 告诉 担心 估计 领先 专注 伴有 诞生 进行 形成 强迫 迫使 给予 任命 加盟 转会
     出演 饰演 执导 撰写 创办 签署 签约 获胜 战胜 率领 带领 拿下 夺得 荣获 推出 举办 提到 讲述
-    长大 组成 接替 取代 就读 占据 位列 结婚 育有 叫 称作 距离 归 依靠""")
+    长大 组成 接替 取代 就读 占据 位列 结婚 育有 叫 称作 距离 归 依靠 反对 致力于 配备 继位""")
 NAME_TAG = "name"
 _ASPECTS = ("了", "过", "着")
 
@@ -69,11 +69,13 @@ def _pieces(clause: str) -> list[tuple[str, str, int]]:
     spans = dict(map(_name_span, _OPAQUE.finditer(clause)))
     if (birth := clause.find("出生")) >= 0:
         spans[birth] = birth + 2  # the dictionary reads 3 日出生于 as 日出 and 生于
+    if not spans:
+        return [word for word in cut(clause) if word[0] != " "]
     pieces = []
     done = 0
-    for text, tag, start in words_of(clause):
+    for text, tag, start in cut(clause):
         end = start + len(text)
-        if start == done and (not spans or spans.keys().isdisjoint(range(start, end))):
+        if start == done and spans.keys().isdisjoint(range(start, end)):
             done = end
             if text != " ":
                 pieces.append((text, tag, start))
@@ -104,7 +106,7 @@ def _part(text: str, tag: str, before: str, after: str) -> Part:
         return "的"
     if before in ("的", "该") and len(text) > 1 and text not in _MARKERS and after not in _ASPECTS:
         return "noun"
-    if text in _MARKERS:
+    if text in _MARKERS or (text == "并" and before and after[:1] in ("没", "不", "未")):
         return "noun" if after == "的" else "marker"
     if text in _COVERBS:
         return "coverb"

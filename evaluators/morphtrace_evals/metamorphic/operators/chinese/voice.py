@@ -29,7 +29,9 @@ _WITH_RESULT = word_map("""
     清除:清除掉 调高:调高 调低:调低 调大:调大
     调小:调小 调亮:调亮 调暗:调暗 退掉:退掉 注销:注销掉 列出:列出来""")
 _ORDER = re.compile(rf"{_ASKING}(从.{{2,10}}?)?({'|'.join(_WITH_RESULT)})(.+?)([吗吧]?)")
-_DELIVERY = re.compile(rf"{_ASKING}(添加|发送|保存|转发|移动|寄|加)(.+?)([到给].+)")
+_SENDING = "添加|发送|保存|转发|移动|寄|加"
+_ASKED_FOR = re.compile("|".join((*_WITH_RESULT, _SENDING)))
+_DELIVERY = re.compile(rf"{_ASKING}({_SENDING})(.+?)([到给].+)")
 _DISPOSAL = re.compile(rf"{_ASKING}[把将](.+?)(从.{{2,10}}?)?({'|'.join(_WITH_RESULT)})([吗吧]?)")
 _HAPPENED = (
     "取消|冻结|拒绝|删除|关闭|扣除|扣|吞|偷走|偷|拿走|弄丢|弄坏|摔坏|退回|驳回|锁定|锁|封"
@@ -52,6 +54,7 @@ _MAKING = (
 _MADE = re.compile(
     rf"(.+?)[均都]?是?(?:由(?!于)|被)(.+?)({_MAKING}|完成|组成|构成|引起|选中|接受|采纳|批准)的?"
 )
+_MAY_TURN = re.compile(f"[被由把将]|(?:{_HAPPENED}|{_MAKING})了")
 _MAKES = re.compile(rf"(.+?)({_MAKING})了(.+)")
 
 
@@ -63,8 +66,8 @@ def _each_clause(sentence: str) -> Iterator[str]:
     parts = clauses_of(sentence)
     for at, part in enumerate(parts):
         changed = list(_request(part))
-        link, rest = unlink("而(?![且是])|但是?|因此|所以|因为|虽然|尽管", part)
-        if re.search("[被由把将了]", part):
+        if _MAY_TURN.search(part):
+            link, rest = unlink("而(?![且是])|但是?|因此|所以|因为|虽然|尽管", part)
             turned = [*(link + new for new in _event(rest)), *_name_given(part, is_first=not at)]
             # A new subject would also become that of a following clause that has none.
             if turned and all(map(_stands_alone, parts[at + 1 : at + 2])):
@@ -85,6 +88,8 @@ def _stands_alone(clause: str) -> bool:
 
 def _request(clause: str) -> Iterator[str]:
     """请取消我的订单 ↔ 请把我的订单取消掉."""
+    if not _ASKED_FOR.search(clause):
+        return
     if (
         (found := _ORDER.fullmatch(clause))
         and is_noun_phrase(found[4])

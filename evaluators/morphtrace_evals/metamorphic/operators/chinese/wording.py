@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
+from morphtrace_evals.metamorphic.operators.chinese.lexicon import are_whole_words, words_of
 from morphtrace_evals.metamorphic.operators.phrases import PhraseTable
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
@@ -153,9 +153,7 @@ def colloquial(text: Text, rng: Random) -> str | None:
 
 
 def _whole_words(text: Text, table: PhraseTable) -> list[Replacement]:
-    found = list(table.replacements(text))
-    edges = {0, *(word.end for word in words_of(text))} if found else set()
-    return [(start, end, new) for start, end, new in found if start in edges and end in edges]
+    return [each for each in table.replacements(text) if are_whole_words(text, *each[:2])]
 
 
 def _particles(text: Text) -> Iterator[Replacement]:
