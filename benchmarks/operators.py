@@ -2,6 +2,8 @@
 
 python benchmarks/operators.py DATA coverage | speed
 python benchmarks/operators.py DATA sample [--seed N] [--size N] [--operator NAME]
+
+DATA is the folder of data sets, or a text file of your own with one sentence a line.
 """
 
 import argparse
@@ -27,16 +29,17 @@ ENGLISH_JOINT = re.compile(
 ENGLISH_VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|did|can|will|would|became|\w{3,}ed)\b"
 )
-# A phrase with a verb in it, or a word that the dictionary tags as one, is not yet a clause.
-CHINESE_PHRASE = re.compile(
-    r"^(?:根?据|例如|对于|作为|除了|与|到|截至|直[到至]|[从自]).*，|^在.*(?<![时后前])，"
-    r"|，(?:包括|比如|例如|即|以及|特别是|尤其是)"
+JOINTS = re.compile(
+    r"\b(?:although|though|even|but|yet|so|because|while|whereas|i|we|you|he|she|it|they)\b|\W"
+    r"|虽然|尽管|但是?|不过|然而|由于|因为|因此|所以|[之然随]后|接着"
 )
 
 
 def read(data, name):
     from morphtrace_evals.text.sentences import split_sentences
 
+    if data.is_file():
+        return data.read_text(encoding="utf-8").splitlines()
     if name == "banking77":
         with (data / "intents/banking77_test.csv").open(encoding="utf-8") as file:
             return [row["text"] for row in csv.DictReader(file)]
@@ -59,9 +62,11 @@ def read(data, name):
     return [each.strip() for passage in passages for each in split_sentences(passage["context"])]
 
 
-def held_out(texts):
-    """The first half of each set is for working on the rules, and the second for measuring them."""
-    return texts[len(texts) // 2 :]
+def sets_in(data):
+    """Name the sets of each language."""
+    from morphtrace_evals.text.language import language_of
+
+    return {language_of(" ".join(read(data, "")[:20])): ("passages",)} if data.is_file() else SETS
 
 
 def has_two_clauses(sentence, language):
@@ -83,8 +88,8 @@ def deal_all(texts, seed=0, **settings):
 
 
 def coverage(data):
-    for language, names in SETS.items():
-        two_clauses, unseen, totals = [], [], Counter()
+    for language, names in sets_in(data).items():
+        two_clauses, totals = [], Counter()
         for name in names:
             texts = read(data, name)
             tiers = Counter(variant.tier for dealt in deal_all(texts) for variant in dealt)
@@ -93,20 +98,20 @@ def coverage(data):
             totals.update(texts=len(texts), syntactic=tiers["syntactic"])
             if "passages" in name or "paws" in name:
                 two_clauses += [text for text in texts if has_two_clauses(text, language)]
-                unseen += [text for text in held_out(texts) if has_two_clauses(text, language)]
         share = totals["syntactic"] / totals["texts"]
         print(f"{language}, all sets ({totals['texts']}): syntactic {share:.1%}")
-        groups = {"all": two_clauses, "second half": unseen}
-        if language == "zh":
-            groups["second half, no phrases"] = [t for t in unseen if not CHINESE_PHRASE.search(t)]
-        for part, texts in groups.items():
-            moved = sum(map(bool, deal_all(texts, operators=("reorder", "voice"), count=1)))
-            print(f"{language}, two clauses, {part} ({len(texts)}): {moved / len(texts):.1%}")
+        dealt = deal_all(two_clauses, operators=("reorder", "voice"), count=1)
+        made = [(text, each[0].text) for text, each in zip(two_clauses, dealt, strict=True) if each]
+        moved = sum(JOINTS.sub("", old.lower()) != JOINTS.sub("", new.lower()) for old, new in made)
+        print(
+            f"{language}, two clauses ({len(dealt)}): {len(made) / len(dealt):.1%}, "
+            f"or {moved / len(dealt):.1%} without edits of the joining word alone"
+        )
 
 
 def speed(data):
     """Time fresh processes, so that imports and dictionaries count."""
-    for name in ("banking77", "paws.en", "massive", "paws.zh"):
+    for name in (name for names in sets_in(data).values() for name in names):
         for size in (1200, 20_000):
             command = [sys.executable, __file__, data, "time", "--set", name, "--size", str(size)]
             subprocess.run(command, check=True)
@@ -127,10 +132,10 @@ def time_one(data, name, size):
 def sample(data, seed, size, operators):
     """Print variants to read: as many from each set, with the operators as they are dealt."""
     rng = Random(seed)
-    for language, names in SETS.items():
+    for language, names in sets_in(data).items():
         pairs = []
         for name in names:
-            texts = held_out(read(data, name))
+            texts = read(data, name)
             dealt = zip(texts, deal_all(texts, seed, operators=operators), strict=True)
             made = [(text, variant) for text, variants in dealt for variant in variants]
             pairs += rng.sample(made, min(len(made), size // len(names)))

@@ -42,7 +42,7 @@ What should I do if my parcel is missing? → If my parcel is missing, what shou
 Because tea was scarce, shop prices rose. → Shop prices rose, because tea was scarce.
 The shop closed mainly because the rent was high. → Mainly because the rent was high, the shop
     closed.
-It is known that if the seal cracks then the pump fails. → It is known that the pump fails if the
+It is known that if the seal cracks, the pump fails. → It is known that the pump fails if the
     seal cracks.
 I get an error when the app crashes. → When the app crashes, I get an error.
 Although damaged in transit, the lamp still works. → The lamp, although damaged in transit, still
@@ -62,6 +62,7 @@ My plan was renewed automatically. → My plan was automatically renewed.
 The shop opened when the road was done.[note] → When the road was done, the shop opened.[note]
 The storm disrupted the ferry service. → The ferry service was disrupted by the storm.
 The bank may reject the form. → The form may be rejected by the bank.
+It rained; Ann read while Tom slept. → It rained; while Tom slept, Ann read.
 房间很小，隔音也不好。 → 隔音不好，房间也很小。
 喜欢书里的插图，喜欢书里的小故事。 → 喜欢书里的小故事，喜欢书里的插图。
 它在苏州设有仓库，在南京设有门店。 → 它在南京设有门店，在苏州设有仓库。
@@ -88,6 +89,9 @@ def test_makes(text, variant):
         "It could not open the file because the server was down.",
         "Ann would be Tom's only guest, though he did invite several friends.",
         "It closed in 1990, when the mine failed.",
+        "They are cheap, but the cables are too short.",
+        "Some of the keys are black while others are white.",
+        "While the bank needs the form to be signed, the shop does not.",
         "I have one other card. Can you take that?",
         # The halves are not what they seem.
         "I went to the depot, but seems the van has left.",
@@ -103,6 +107,8 @@ def test_makes(text, variant):
         "经理负责制定全年的培训方案，并组织实施。",
         "顾客走到门口，又忍不住回头张望。",
         "包装也不错，可以避免运输中的磕碰。",
+        "我以前收到过坏的充电器，但愿这次不是。",
+        "前台的态度是很好，只是效率有待改善。",
         "虽是旧书，但是保存得很好。",
     ],
 )
@@ -145,4 +151,4 @@ def test_a_tagged_sentence_keeps_its_text(text):
     sentence = f"so {text} it"
     phrase = phrase_of(sentence)
     assert len(phrase.words) == len(phrase.tags)
-    assert spelled([phrase], sentence) == sentence
+    assert spelled([phrase]) == sentence

@@ -389,7 +389,7 @@ def round_the_subject(sentence: str) -> Iterator[str]:
             continue
         subject = clause.subject.strip()
         # In 最终获批的方案, the adverb belongs to the subject.
-        is_bare = "的" not in subject and not re.match("[在于]", clause.predicate)
+        is_bare = not re.search("[的后]", subject) and not re.match("[在于]", clause.predicate)
         # So may a date: 1927 年议会选举.
         is_plain = is_bare and (not re.search(r"\d", adverb) or re.fullmatch(NAME, subject))
         if at and link == "因此" and not adverb and len(subject) < 12:

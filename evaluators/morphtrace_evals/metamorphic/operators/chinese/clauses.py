@@ -38,7 +38,6 @@ ABOUT_A_PART = re.compile(
     "|的.*(?:前身|名[称字]|大小|颜色|主场)$|^这$"
 )
 LINKS = re.compile(r"因为|由于|如果|虽|尽管|但|所以|因此|而且|不仅|只要|只有|除非|即使|无论|然而")
-OPENER = re.compile("(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此")
 REPORTS = re.compile(r"认为|表示|指出|声称|相信|觉得|发现|表明|意味着|知道|说")
 # Words of time and of result, which tie an event to its place in the story.
 IN_SEQUENCE = re.compile(
@@ -58,7 +57,7 @@ _NO_SUBJECT = re.compile(
     r"|.{1,3}岁|年轻时|[之以]?[后前]|请|帮|麻烦|最[后终初]|[我你他她它]们?[和与及跟]|实际上"
     r"|这样|这里|为|尤其|特别|甚至"
     r"|[从于在]|专[为门]|比如|自(?![然由行动治己])|有(?![些关的轨效])|[^的]*时间$"
-    r"|感[觉到]|觉得|结果|建议|明确|图为|比(?![赛例率特尔利])|[没不]|第.天|那么|因此|只有|关键"
+    r"|感[觉到]|觉得|结果|建议|明确|图为|比(?![赛例率特尔利])|[没不]|第.天|那么|因此|只有|关键|以及"
 )
 _NO_NOUN = re.compile(
     r"(?:^[的地和与及、·更最之]|附近|[年月日时后前上下里内来次]|(?<![高初])中|期间|最多|至|[来回搬迁达]到)$"
@@ -158,7 +157,10 @@ def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
 
 def _holds_no_noun(head: Sequence[Token]) -> bool:
     """The dictionary's tags are rough, and a run of single characters is likely a name."""
-    if not head or any(token.tag in ("ad", "ul") for token in head):
+    if not head or any(token.tag in ("ad", "ul") or token.text == "基本上" for token in head):
+        return True
+    # In 安娜请马克修理, the last word is a verb of the second name.
+    if head[2:] and head[-1].part == "verbal" and head[-2].tag in (NAME_TAG, "nr", "nrt"):
         return True
     if len(head) == 1:
         return head[0].tag in ("l", "i", "t", "a") and head[0].text not in ("赛季", "季度")

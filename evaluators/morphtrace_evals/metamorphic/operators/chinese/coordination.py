@@ -127,6 +127,9 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
     """Tell whether two predicates describe one subject, in an order that tells nothing."""
     if re.search(DATE, first) and re.search(DATE, second):
         return False
+    # 是很好 and 是为期三天 say how a thing is, not what.
+    if any(re.fullmatch("是(?:[很太挺非头]|着眼)[^的]*", part) for part in (first, second)):
+        return False
     # Who made a thing comes before who sold it.
     are_credits = _CREDIT.fullmatch(first) and _CREDIT.fullmatch(second)
     if first[0] == "由" and re.match(f"由|是在|[于在] ?{DATE}", second) and not are_credits:
@@ -155,7 +158,7 @@ def _is_timeless(predicate: str) -> bool:
     """Accept any predicate that tells of no event, no result and no part of the first one."""
     is_bound = re.match(
         "[以使令让将把从对在被没不无需很有逝]|一直|包括|作为|比|仅次于|特别|尤其|甚至|正如|就像"
-        "|产生",
+        "|产生|[只就可]是",
         predicate,
     )
     is_event = "了" in predicate or IN_SEQUENCE.search(predicate)

@@ -56,14 +56,19 @@ def linked_clauses(sentence: str) -> Iterator[str]:
     if left_link == "由于" and not _has_subject(left):
         return
     right_link, right = unlink(
-        "所以|因此|但是|但|可是|不过|然而|那么|因为|尽管|虽然|以便|只要", parts[1]
+        "所以|因此|但是|但(?!愿)|可是|不过|然而|那么|因为|尽管|虽然|以便|只要", parts[1]
     )
     if _CLAUSE_LINKS.search(left + right) or min(len(left), len(right)) < 3:
         return
     if left_link in ("如果", "要是", "假如"):
         right = right.removeprefix("则")
         is_whole = re.search("[我你请吗]|怎么", right) or clause_of(right)
-        if is_whole and not leans(right) and not THIRD_PERSON.search(right):
+        if (
+            is_whole
+            and not re.search("就|还得", left)
+            and not leans(right)
+            and not THIRD_PERSON.search(right)
+        ):
             yield f"{right}{comma}{left_link}{left.removesuffix('的话')}的话"
     elif is_question(sentence):
         return
@@ -77,7 +82,9 @@ def linked_clauses(sentence: str) -> Iterator[str]:
 
 
 def _has_subject(clause: str) -> bool:
-    return clause_of(clause) is not None or (len(clause) > 12 and not is_predicate(clause))
+    return clause_of(clause) is not None or (
+        len(clause) > 12 and clause[0] not in "并且而" and not is_predicate(clause)
+    )
 
 
 def _right_one_first(left: str, right: str, comma: str) -> Iterator[str]:
@@ -137,13 +144,16 @@ def link_first(sentence: str) -> Iterator[str]:
     parts = clauses_of(sentence)
     if len(parts) != 2 or is_question(sentence) or _CLAUSE_LINKS.search(parts[0]):
         return
-    link, right = unlink("所以|因此|但是|但|不过(?!是)|然而|然后|随后|接着", parts[1])
+    link, right = unlink("所以|因此|但是|但(?!愿)|不过(?!是)|然而|然后|随后|接着", parts[1])
     comma = comma_of(sentence)
     if (
         not link
         or len(parts[0]) < 6
         or LINKS.search(right.removeprefix("只有"))
-        or re.search("抱歉|对不起|不好意思|谢|请|本[来想]|^[然而不]", parts[0])
+        or re.search(
+            "抱歉|对不起|不好意思|谢|请|本[来想]|^[然而不并]|^(?:也许|或许|可能|大概|估计|感觉)|固然",
+            parts[0],
+        )
     ):
         return
     if link in ("然后", "随后", "接着"):
@@ -153,7 +163,7 @@ def link_first(sentence: str) -> Iterator[str]:
             yield f"{parts[0]}之后{comma}{right}"
     elif link not in ("所以", "因此"):
         yield f"虽然{parts[0]}{comma}但{right}"
-    elif not REPORTS.search(parts[0]) and not is_predicate(right):
+    elif not REPORTS.search(parts[0]) and not is_predicate(right) and not parts[0].startswith("怪"):
         yield f"由于{parts[0]}{comma}{right}"
 
 
@@ -163,7 +173,7 @@ def link_to_middle(sentence: str) -> Iterator[str]:
     if len(parts) != 2 or is_question(sentence):
         return
     link, left = unlink("由于|因为|虽然|尽管", parts[0])
-    if not link or LINKS.search(left + parts[1]) or re.match("可是|不过|然|却", parts[1]):
+    if not link or LINKS.search(left + parts[1]) or re.match("可是|不过|然|却|以[致至]", parts[1]):
         return
     if clause_of(left) and _has_subject(parts[1]):
         joint = "但" if link in ("虽然", "尽管") else "因此"

@@ -44,10 +44,10 @@ _OWN_TOPIC = re.compile(
 )
 # No clause, though a comma follows: it says how, why or when the second one holds.
 _CIRCUMSTANCE = re.compile(
-    "通过[^了并]+|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
+    "通过[^了并]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
     "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同])时|期间)"
 )
-_PURPOSE = re.compile("(?:以便|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
+_PURPOSE = re.compile("(?:以便(?!为)|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
 _MEANS = re.compile("[而为]|的?(?:方式|形式|名义|身份|态度)|闻名|著称|来")
 _POINTS_BACK = re.compile("[这那该此其他她它]")
 _OWNED = re.compile("(?:其(?![中他它实余次])|它的|(?=总部|风格|面积|人口|特点|成员|内容))(.{4,})")
@@ -137,7 +137,7 @@ def _is_role(subject: str, predicate: str) -> bool:
         and bool(is_noun)
         and not is_name
         and (tokens_of(predicate[1:])[0].part == "noun" or "的" in predicate)
-        and not re.match("是[^的]*[抓做让使要把]", predicate)
+        and not re.match("是(?: ?\\d+ ?[元块]|[^的]*[抓做让使要把])", predicate)
     )
 
 
@@ -151,7 +151,7 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     if not is_about_subject or re.match("[也还又则却都就]", before):
         return None
     if link in ("但", "但是", "不过", "可是"):
-        return f"虽然{before}{comma}但{subject}{after}"
+        return None if re.match("到了|愿|要", after) else f"虽然{before}{comma}但{subject}{after}"
     if link in ("因此", "所以"):
         return f"因为{before}{comma}{link}{subject}{after}"
     if NEGATED.search(before):

@@ -18,7 +18,6 @@ from morphtrace_evals.metamorphic.operators.chinese.adverbials import (
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     LEANING,
     LINKS,
-    OPENER,
     ROLE,
     THIRD_PERSON,
     clause_of,
@@ -40,9 +39,9 @@ from morphtrace_evals.metamorphic.operators.chinese.links import (
 )
 from morphtrace_evals.metamorphic.operators.chinese.openings import predicate_first, purpose_first
 from morphtrace_evals.metamorphic.operators.chinese.parallels import swap_echoed, swap_judgements
+from morphtrace_evals.metamorphic.operators.chinese.rewriting import rewritten
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
-from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
 
@@ -61,9 +60,9 @@ _CALLED = re.compile(
 def reorder(text: Text, rng: Random) -> str | None:
     # The further a rule moves things, the more it tests, so the lesser moves wait their turn.
     return (
-        text.pick([*rewrites(text, _WHOLE_MOVES, OPENER), *_request_first(text)], rng)
-        or text.pick(rewrites(text, _LESSER_MOVES, OPENER), rng)
-        or text.pick(rewrites(text, (link_first, link_to_middle)), rng)
+        text.pick([*rewritten(text, *_WHOLE_MOVES), *_request_first(text)], rng)
+        or text.pick(rewritten(text, *_LESSER_MOVES), rng)
+        or text.pick(rewritten(text, link_first, link_to_middle), rng)
     )
 
 

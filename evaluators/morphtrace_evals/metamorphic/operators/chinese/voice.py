@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.chinese.clauses import (
-    OPENER,
     PRONOUN,
     THIRD_PERSON,
     clause_of,
@@ -15,8 +14,8 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     is_predicate,
     unlink,
 )
+from morphtrace_evals.metamorphic.operators.chinese.rewriting import rewritten
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
-from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Text
 from morphtrace_evals.text.questions import is_question
 from morphtrace_evals.text.words import word_map
@@ -59,7 +58,7 @@ _MAKES = re.compile(rf"(.+?)({_MAKING})了(.+)")
 
 
 def voice(text: Text, rng: Random) -> str | None:
-    return text.pick(rewrites(text, (_each_clause,), OPENER), rng)
+    return text.pick(rewritten(text, _each_clause), rng)
 
 
 def _each_clause(sentence: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from morphtrace_evals.metamorphic.operators.english.structure import is_scoped
 from morphtrace_evals.text.words import word_set
 
 _SEQUENCE = word_set("""
-    later subsequently eventually finally ultimately therefore thus consequently soon nevertheless
+    later subsequently eventually ultimately therefore thus consequently soon nevertheless
     instead then thereafter""")
 _SETTING = word_set("""
     originally initially currently now previously recently usually typically generally normally

@@ -47,7 +47,7 @@ def subject_first(place: Place) -> Iterator[Pieces]:
     if subject.first in ("a", "an") or is_scoped(subject) or persons_in(subject):
         return
     # Behind "the king of Spain", a description would be of Spain.
-    describes = _DESCRIBING.match(aside.tags) and "f" not in subject.tags
+    describes = _DESCRIBING.match(aside.tags) and "f" not in subject.tags and not place.before
     if describes or _LINKING.fullmatch(said) or _OF_THE_SUBJECT.match(said):
         yield subject, ",", aside, ",", predicate
 

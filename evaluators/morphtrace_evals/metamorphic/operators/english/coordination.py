@@ -69,7 +69,8 @@ def _own_subjects(halves: Halves, second: Clause) -> Iterator[Pieces]:
         )
     elif joint == "and":
         # With no comma, "…and shops are…" may have the rest of its subject before it.
-        is_apart = comma or (second.subject.tags[0] in "ID" and second.verb not in ("are", "were"))
+        is_clear = second.subject.tags[0] in "ID" and second.verb not in ("are", "were")
+        is_apart = comma or (is_clear and is_simple(left))
         is_free = is_apart and _are_timeless(first, second)
     else:
         is_free = (_is_new(second) and _is_closed(right)) or left.has(_PERSONAL)

@@ -1,11 +1,18 @@
 """Turn a sentence round the word that joins its two clauses. No pronoun passes its noun."""
 
+import re
 from collections.abc import Iterator
 
-from morphtrace_evals.metamorphic.operators.english.clauses import clause_of, is_plural
-from morphtrace_evals.metamorphic.operators.english.halves import Halves, halves_of, has_own_tense
+from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of, is_plural
+from morphtrace_evals.metamorphic.operators.english.halves import (
+    CONTRASTS,
+    Halves,
+    halves_of,
+    has_own_tense,
+)
 from morphtrace_evals.metamorphic.operators.english.lexicon import SUBJECTS
 from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, Pieces
+from morphtrace_evals.metamorphic.operators.english.references import persons_in, pronoun_for
 from morphtrace_evals.metamorphic.operators.english.structure import is_negated
 from morphtrace_evals.metamorphic.operators.english.subordinates import CONCEDING, split_at_main
 from morphtrace_evals.text.words import word_map
@@ -25,7 +32,11 @@ def joint_to_front(sentence: Phrase) -> Iterator[Pieces]:
     pronoun = "" if halves.second else subject if subject.tags in ("I", "i") else "they"
     if pronoun and (halves.joint not in ("but", "yet") or not _can_repeat_subject(halves)):
         return
-    if halves.joint == "while" and not halves.comma:
+    if halves.joint in CONTRASTS and (
+        not halves.comma or re.search(",[pg]", halves.first.predicate.tags)
+    ):
+        return
+    if halves.second and _may_be_one(halves.first, halves.second):
         return
     if (halves.second and "," in halves.second.opening.tags) or halves.left.has(CONCEDING):
         return
@@ -45,6 +56,14 @@ def joint_to_front(sentence: Phrase) -> Iterator[Pieces]:
     )
 
 
+def _may_be_one(first: Clause, second: Clause) -> bool:
+    """In "Although they won, the twins left", the twins won. In "They won, but…", others did."""
+    pronoun, subject = first.subject.first, second.subject
+    if first.subject.tags not in ("I", "i") or subject.tags in ("I", "i") or persons_in(subject):
+        return False
+    return subject.tags[0] == "N" if pronoun in ("he", "she") else pronoun == pronoun_for(subject)
+
+
 def _can_repeat_subject(halves: Halves) -> bool:
     """A singular subject may be he, she or it, and "is not red but is blue" concedes nothing."""
     subject = halves.first.subject
@@ -60,5 +79,8 @@ def joint_to_middle(sentence: Phrase) -> Iterator[Pieces]:
     # Only a denial shows that "while" concedes.
     if sentence.first == "while" and not is_negated(inner):
         return
-    if clause_of(inner) and clause_of(main) and "C" not in sentence.tags and "S" not in inner.tags:
+    own, clause = clause_of(inner), clause_of(main)
+    if not own or not clause or _may_be_one(own, clause):
+        return
+    if "C" not in sentence.tags and "S" not in inner.tags:
         yield inner, ",", _IN_THE_MIDDLE[sentence.first], main

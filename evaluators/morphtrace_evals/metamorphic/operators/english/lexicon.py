@@ -57,7 +57,7 @@ class Verb(NamedTuple):
 
 # Verbs whose object can become the subject of a passive.
 _TRANSITIVE = """
-    absorb accept accompany acquire activate add address administer adopt affect allocate alter
+    absorb accept accompany acquire activate add address administer adopt affect allocate
     amend analyse analyze annex announce appoint approve arrange arrest assess assign attack
     attract authenticate authorise authorize ban/banned begin/began/begun block bomb book boost
     break/broke/broken bring/brought broadcast/broadcast build/built buy/bought calculate

@@ -62,25 +62,24 @@ def phrase_of(sentence: str) -> Phrase:
 def _is_name(tokens: list[str]) -> bool:
     """Before its verb, a singular noun with no article is a name: "Bill left"."""
     first, lower = tokens[0], tokens[0].lower()
-    tag = tag_of(lower)
+    tag, stem = tag_of(lower), re.split("[-–]", lower)[0]
     if first == "I" or not first[1:].islower():
         return first != "A"
     if tag_of(first) == "Y" or lower.endswith(("'s", "’s")):
         return lower != "may" or tokens[1:2] != ["I"]
-    if lower.partition("-")[0] in COUNTING:
+    if stem in COUNTING:
         return False
     if tag not in "nmvzyagdeV":
         return tag == "r" and not lemmas_of(lower) and len(lower) < 8 and lower.endswith("ly")
-    if lemmas_of(first) or not lemmas_of(lower.partition("-")[0]):
+    if lemmas_of(first) or not lemmas_of(stem):
         return True
     following = "".join(map(tag_of, tokens[1:4]))
     is_common = tag in "zy" or _ABSTRACT.search(lower)
     return following.startswith("N") or (not is_common and bool(_AFTER_NAME.match(following)))
 
 
-def spelled(pieces: Iterable[Phrase | str], sentence: str) -> str:
-    """Join pieces into a sentence with the commas and the first capital of `sentence`."""
-    comma = " ," if " , " in sentence else ","
+def spelled(pieces: Iterable[Phrase | str], comma: str = ",") -> str:
+    """Join pieces with spaces, and with `comma` wherever one or two of them have a comma."""
     text = ""
     for piece in filter(None, map(str, pieces)):
         if piece[0] == ",":
@@ -89,6 +88,4 @@ def spelled(pieces: Iterable[Phrase | str], sentence: str) -> str:
             text += " " + piece
         else:
             text += piece
-    text = text.rstrip(" ,")
-    is_lower = sentence[0].islower() or sentence.islower()
-    return text if is_lower else text[0].upper() + text[1:]
+    return text.rstrip(" ,")

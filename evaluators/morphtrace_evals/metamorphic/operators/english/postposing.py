@@ -43,7 +43,7 @@ def subordinate_to_end(sentence: Phrase) -> Iterator[Pieces]:
         return
     if own:
         yield from _full_clause(joint, inner, own, main)
-    elif not is_elliptical(inner):
+    elif not is_elliptical(inner) or (joint == "while" and "g" not in inner.tags[:2]):
         return
     elif clause and joint in CONCEDING:
         # This describes the subject, and would be far from it at the end.

@@ -16,16 +16,16 @@ _OWNED = word_set("its their")
 _POINTING = {"as well"} | word_set("""
     this that these those there then so too again another same such latter former instead thus
     therefore consequently otherwise also both neither mine either else thereafter afterwards
-    subsequently""")
+    subsequently others exceptions two""")
 _LEANING = _POINTING | word_set("""
-    later eventually finally other others one ones following next further more rest""")
+    later eventually finally other one ones following next further more rest""")
 # Each is the tag before, the word, and the tags behind: "there is", "one of", "said that it…".
 _LOOK_ALIKES = re.compile(
     r". there [XV]|X there [DQ]|[NnmvyzVdea9ow] that ..|. one [fnmaT]|. more a"
-    r"|. (?:n?either|both) .*c"
+    r"|. (?:n?either|both) .*c|[^D] two|. two [anmyz]"
 )
 _NO_REFERENCE = re.compile(r"i[XV][rb]*(?:[anm]tw|[eanm]?T)")
-_LONE_QUANTIFIER = re.compile("Qr*[XVdv]")  # "…, and most were sold"
+_CUT_SHORT = re.compile("^Qr*[XVdv]|^[^WX].*Xr?$")  # "most were sold", "the shop does not"
 _RIVALS = {
     "it": re.compile(r"[nmvN](?![nmvNyzY9])"),
     "they": re.compile(r"[yz]|[Nnm]c"),
@@ -98,7 +98,7 @@ def leans(phrase: Phrase, *, strictly: bool = True, unless_in: Sequence[str] = (
 
     A word of `unless_in` points past both phrases, and so does not count.
     """
-    if _LONE_QUANTIFIER.match(phrase.tags):
+    if _CUT_SHORT.match(phrase.tags):
         return True
     words, tags = _LEANING if strictly else _POINTING, f"-{phrase.tags}"
     return not words.isdisjoint(phrase.words) and any(

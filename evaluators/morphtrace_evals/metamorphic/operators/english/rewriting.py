@@ -8,7 +8,6 @@ from morphtrace_evals.metamorphic.operators.english.clauses import clause_of
 from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, Pieces, phrase_of, spelled
 from morphtrace_evals.metamorphic.operators.english.places import Place, places_of
 from morphtrace_evals.metamorphic.operators.english.references import persons_in
-from morphtrace_evals.metamorphic.operators.rewrites import rewrites
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.words import word_set
 
@@ -25,14 +24,20 @@ _OPENING_PAIRS = (["for", "example"], ["for", "instance"], ["in", "fact"], ["in"
 
 
 def rewritten(text: Text, *rules: SentenceRule) -> Iterator[Replacement]:
-    return rewrites(text, [partial(_rewrite, rules)])
+    for start, sentence in text.statements:
+        phrase = phrase_of(sentence)
+        for rule in rules if len(phrase) > 2 else ():
+            for pieces in rule(phrase):
+                new = spelled(pieces, " ," if " , " in sentence else ",")
+                if _opens_with_capital(text, start):
+                    new = new[0].upper() + new[1:]
+                yield start, start + len(sentence), new
 
 
-def _rewrite(rules: Iterable[SentenceRule], sentence: str) -> Iterator[str]:
-    phrase = phrase_of(sentence)
-    if len(phrase) > 2:
-        for rule in rules:
-            yield from (spelled(pieces, sentence) for pieces in rule(phrase))
+def _opens_with_capital(text: Text, start: int) -> bool:
+    """Behind a semicolon, only a name has one."""
+    is_inside = text[max(0, start - 4) : start].rstrip().endswith(";")
+    return not (is_inside or text[start].islower() or text.islower())
 
 
 def behind_opener(*rules: SentenceRule) -> SentenceRule:

@@ -80,7 +80,7 @@ _CLOSED = {
         ("V", word_set("existed consisted belonged seemed resulted tended lasted meant")),
         ("V", word_set("runs lives lies remains means shows takes makes holds gives uses needs")),
         ("V", word_set("looks says keeps gets goes leads serves starts works wants stands comes")),
-        ("V", word_set("covers rests passes produces reaches helps finds pays sits tries spans")),
+        ("V", word_set("fails covers rests passes produces reaches helps finds pays sits tries")),
         ("d", word_set("put cut hit beat read split let")),
         *((tag, words.split("|")) for tag, words in _JOINED.items()),
         ("Y", word_set("century centuries")),

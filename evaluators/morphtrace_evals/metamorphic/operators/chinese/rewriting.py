@@ -7,16 +7,14 @@ from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 
 Rule = Callable[[str], Iterable[str]]
 
+# These tie a sentence to the last, and stay in front.
+_OPENER = re.compile("(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此")
 
-def rewrites(
-    text: Text, rules: Iterable[Rule], opener: re.Pattern[str] | None = None
-) -> Iterator[Replacement]:
-    """Give each rule every sentence without its final mark; the mark stays at the end.
 
-    What `opener` matches, such as "However,", ties the sentence to the last and stays in front.
-    """
+def rewritten(text: Text, *rules: Rule) -> Iterator[Replacement]:
+    """Give each rule every sentence without its opener and its final mark."""
     for start, body in text.statements:
-        kept = found.end() if opener and (found := opener.match(body)) else 0
+        kept = found.end() if (found := _OPENER.match(body)) else 0
         for rule in rules if kept < len(body) else ():
             for new in rule(body[kept:]):
                 yield start + kept, start + len(body), new
