@@ -63,6 +63,7 @@ The shop opened when the road was done.[note] → When the road was done, the sh
 The storm disrupted the ferry service. → The ferry service was disrupted by the storm.
 The bank may reject the form. → The form may be rejected by the bank.
 It rained; Ann read while Tom slept. → It rained; while Tom slept, Ann read.
+1.包装上印有摄像头，但是没有摄像头。 → 1.虽然包装上印有摄像头，但没有摄像头。
 房间很小，隔音也不好。 → 隔音不好，房间也很小。
 喜欢书里的插图，喜欢书里的小故事。 → 喜欢书里的小故事，喜欢书里的插图。
 它在苏州设有仓库，在南京设有门店。 → 它在南京设有门店，在苏州设有仓库。
@@ -92,6 +93,8 @@ def test_makes(text, variant):
         "They are cheap, but the cables are too short.",
         "Some of the keys are black while others are white.",
         "While the bank needs the form to be signed, the shop does not.",
+        "If one end is hot, the other end is cold.",
+        "Send it by post, or by hand if it is urgent.",
         "I have one other card. Can you take that?",
         # The halves are not what they seem.
         "I went to the depot, but seems the van has left.",
@@ -109,6 +112,11 @@ def test_makes(text, variant):
         "包装也不错，可以避免运输中的磕碰。",
         "我以前收到过坏的充电器，但愿这次不是。",
         "前台的态度是很好，只是效率有待改善。",
+        "我是八点的火车，等到七点才拿到发票。",
+        "我在修电脑时，差点摔破杯子。",
+        "这本书写得太夸张了，内容实在不怎么样！",
+        "朋友告诉我，是本地最好的饭店。",
+        "既然收了押金，凭什么再收一次？",
         "虽是旧书，但是保存得很好。",
     ],
 )
@@ -116,13 +124,21 @@ def test_abstains(text):
     assert rewordings(text) == set()
 
 
-def test_no_rule_lends_a_dummy_subject_or_a_name_to_the_other_clause():
-    assert rewordings("The cause is not known, but it is thought that the seal failed.") == {
-        "It is thought that the seal failed, although the cause is not known."
-    }
-    assert rewordings("Mia hid the cake but Tom escaped while she was asleep.") <= {
-        "Although Mia hid the cake, Tom escaped while she was asleep."
-    }
+@pytest.mark.parametrize(
+    ("text", "variant"),
+    pairs("""
+The cause is not known, but it is thought that the seal failed. → It is thought that the seal
+    failed, although the cause is not known.
+Although the robot did the sums, it was useful to have a clerk there. → The robot did the sums, but
+    it was useful to have a clerk there.
+Mia hid the cake but Tom escaped while she was asleep. → Although Mia hid the cake, Tom escaped
+    while she was asleep.
+Leeds has a 50% chance of rain, while York has a 20% chance. → While Leeds has a 50% chance of rain,
+    York has a 20% chance.
+"""),
+)
+def test_makes_only_the_move_that_keeps_each_reference(text, variant):
+    assert rewordings(text) == {variant}
 
 
 ENGLISH = """

@@ -14,6 +14,7 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     clause_of,
     clauses_of,
     comma_of,
+    is_noun_phrase,
     is_predicate,
     join,
     unlink,
@@ -23,7 +24,7 @@ from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, NAME_TAG, Token, tokens_of
 from morphtrace_evals.text.questions import is_question
 
-_TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|时|时候))")
+_TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|(?<!小)时|时候))")
 _SETTING = re.compile(
     rf"在.+[中里下内上]|[从自].+(?:起|开始|以来)|在.+(?:方面|领域|时代)"
     rf"|与.+相比|(?:直[到至]|一直到|截至).{{2,12}}|到 ?{DATE}|到.+为止|在.+(?:地区|国家|辖区)"
@@ -69,7 +70,7 @@ _DATED = (
     "|首播|首演|落成|竣工|完工|完成|录制|拍摄|创作|签署|开业|修建|形成|颁布|开通|出台"
 )
 _MAY_GO_ROUND = re.compile(f"{_DATED}|定居|居住|就读|任[教职]|生[活长]|栖息|效力|毕业")
-_NOT_IN_PLACE = r"[并是在于为和与了过着]|[之以][前后]|期间|\d ?[年月岁]|世纪|年代|时[期代]"
+_NOT_IN_PLACE = r"[并是在于为和与了过着]|一样|[之以][前后]|期间|\d ?[年月岁]|世纪|年代|时[期代]"
 _PLACE = rf"((?:(?!{_NOT_IN_PLACE}).){{2,30}}(?<![时后前中下上里间的式]))"
 # Each pair is one phrase before its verb and behind it. Both end the clause.
 _ROUND_THE_VERB = [
@@ -183,13 +184,16 @@ def subject_first(sentence: str) -> Iterator[str]:
 
 def _is_own_clause(opening: str, subject: str) -> bool:
     """Tell whether an opening has a subject that no 在 or 当 marks, or would gain a wrong one."""
+    # 作为老店，它的价格… is said of the shop, not of its prices.
+    if opening.startswith(("正当", "相信")) or (opening.startswith("作为") and "的" in subject):
+        return True
     if opening.startswith("对于"):
         return any(token.part in ("coverb", "marker") for token in tokens_of(opening[2:]))
     if opening[0] not in "在当" and opening.endswith("时") and clause_of(opening):
         return len(opening) > 12
     # In 出门的时候，服务员会叫车, it is not the attendant who leaves.
     is_someone = PRONOUN.fullmatch(subject) or tokens_of(subject)[-1].tag in (NAME_TAG, "nr", "nrt")
-    return opening.endswith("的时候") and not is_someone and is_predicate(opening.lstrip("在当"))
+    return opening.endswith("的时候") and not is_someone and not clause_of(opening.lstrip("在当"))
 
 
 def afterthought_first(sentence: str) -> Iterator[str]:
@@ -394,6 +398,11 @@ def round_the_subject(sentence: str) -> Iterator[str]:
         is_plain = is_bare and (not re.search(r"\d", adverb) or re.fullmatch(NAME, subject))
         if at and link == "因此" and not adverb and len(subject) < 12:
             yield sentence.replace(part, join(subject, link, clause.predicate), 1)
+        is_plain = (
+            is_plain
+            and (is_noun_phrase(subject) or re.fullmatch(NAME, subject))
+            and not subject[0].isdigit()
+        )
         if adverb and (PRONOUN.fullmatch(subject) or is_plain or subject[0] == "该"):
             moved = join(subject, adverb, clause.predicate)
         elif not adverb and (found := re.match(f"(?:{_ADVERB})(?![的候])", clause.predicate)):

@@ -62,6 +62,11 @@ _NO_SUBJECT = re.compile(
 _NO_NOUN = re.compile(
     r"(?:^[的地和与及、·更最之]|附近|[年月日时后前上下里内来次]|(?<![高初])中|期间|最多|至|[来回搬迁达]到)$"
 )
+# The dictionary takes these for nouns or pronouns, and the next for something else.
+_NO_NOUNS = word_set("""
+    基本上 原本 差点 有点 具体 大多 多数 真的 根本 总体 整体 感觉 这么 那么 这样 此役 此次 以后
+    同年 多 比 主动 大量 各种 到 我会""")
+_MISTAGGED = word_set("赛季 季度 中心 重心 公共 总部 科技 技术 信息 首都 国内 社区 高中 初中")
 _TAKES_A_CLAUSE = word_set("要求 决定 告诉 宣布 使 使得 让 希望 允许 导致 了 是")
 _DATED_SUBJECT = re.compile(rf"(\D{{2,}}?|[我他她它]) ?(?:{DATE}|{AGE}) ?")
 _WHEN = rf"(?:{DATE}(?: ?[至到] ?{DATE}间?)?|{AGE}|之后)(?! ?[的至到])|[与跟](?=[^是]+$)"
@@ -132,6 +137,8 @@ def _is_adverb(token: Token) -> bool:
 
 
 def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
+    if part in ("有些", "有的", "一些"):
+        return False
     if PRONOUN.fullmatch(part) or part in ("这", "那") or part.isascii():
         return is_balanced(part) and not part.isdigit()
     head = list(takewhile(lambda token: token.part != "的", reversed(tokens)))
@@ -150,6 +157,9 @@ def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
         and not _holds_no_noun(head[::-1])
         and [token.part for token in tokens] != ["verbal"]
         and "代表" not in part[1:-1]
+        and "虽" not in part
+        # In 你眼中有远行的人的神情, it is hard to tell the verb from one that describes a noun.
+        and not (part[0] in "我你您" and any(token.part in ("verb", "verbal") for token in tokens))
         and (tokens[0].part not in ("marker", "coverb", "link") or bool(_QUANTITY.match(part)))
         and not any(PRONOUN.fullmatch(token.text) for token in head)
     )
@@ -157,15 +167,19 @@ def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
 
 def _holds_no_noun(head: Sequence[Token]) -> bool:
     """The dictionary's tags are rough, and a run of single characters is likely a name."""
-    if not head or any(token.tag in ("ad", "ul") or token.text == "基本上" for token in head):
+    if not head or any(
+        token.tag in ("ad", "ul", "ug") or token.text in _NO_NOUNS for token in head
+    ):
         return True
-    # In 安娜请马克修理, the last word is a verb of the second name.
-    if head[2:] and head[-1].part == "verbal" and head[-2].tag in (NAME_TAG, "nr", "nrt"):
+    first, last = head[0], head[-1]
+    if len(last.text) > 1 and last.tag in ("a", "d", "f", "l", "i", "t", "z", "s"):
+        return last.text not in _MISTAGGED
+    # The predicate may have begun here: 光驱转起来, 安娜请马克修理.
+    is_stray = len(last.text) == 1 and last.tag in ("v", "d", "b", "p") and last.text not in SOUNDS
+    if head[1:] and len(head[-2].text) > 1 and (is_stray or last.part == "verbal"):
         return True
-    if len(head) == 1:
-        return head[0].tag in ("l", "i", "t", "a") and head[0].text not in ("赛季", "季度")
-    is_alone = len(head[0].text) == 1 < len(head[1].text) and head[0].text not in SOUNDS
-    return is_alone and head[0].tag in ("v", "d", "zg")
+    is_alone = head[1:] and len(first.text) == 1 < len(head[1].text) and first.text not in SOUNDS
+    return bool(is_alone) and first.tag in ("v", "d", "zg")
 
 
 def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
@@ -177,6 +191,8 @@ def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
         ahead = tokens[at + 1 :]
         if ahead[1:] and ahead[0].part == "的":
             continue
+        if tokens[at].text == "很" and ahead[2:] and ahead[1].part == "的":
+            continue  # 很强的内容
         if part == "marker":
             is_preposition = tokens[at].text == "就" and ahead and ahead[0].part == "noun"
             return None if is_preposition else at

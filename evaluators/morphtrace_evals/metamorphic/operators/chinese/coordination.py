@@ -110,7 +110,7 @@ def besides_first(sentence: str) -> Iterator[str]:
         or NEGATED.search(predicate + second)
         or "此" in second
         or REPORTS.search(predicate)
-        or re.match("[是已曾也还又都]|.*并", predicate)
+        or re.match("[是已曾也还又都]|首先|非常|.*(?:并|同时)", predicate)
         or re.match("[是有已曾]", second)
     )
     if (
@@ -128,7 +128,10 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
     if re.search(DATE, first) and re.search(DATE, second):
         return False
     # 是很好 and 是为期三天 say how a thing is, not what.
-    if any(re.fullmatch("是(?:[很太挺非头]|着眼)[^的]*", part) for part in (first, second)):
+    if any(
+        re.fullmatch("是(?:[很太挺非头]|着眼)[^的]*|是(?:[没不]|属于).*", part)
+        for part in (first, second)
+    ):
         return False
     # Who made a thing comes before who sold it.
     are_credits = _CREDIT.fullmatch(first) and _CREDIT.fullmatch(second)
@@ -148,17 +151,18 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
     # After a new thing is brought in, 是 may describe that thing.
     is_closed = not re.search(
         "有|一[^起同直]|包[括含]|[并而]|成为|去世|死|娶|嫁|^[将把以]|(?<!加入|参加|担任)了"
-        "|^在.+的.{1,4}$",
+        "|^在.+的.{1,4}$|过|告诉|[我你他她]$",
         first,
     )
-    return is_closed and re.match("(?:目前|现在?)?是(?!因|为|由|在|对)", second) is not None
+    # 是经理提出的 is said of the whole first clause.
+    return is_closed and bool(re.match("(?:目前|现在?)?是(?!因|为|由|在|对).*[^的]$", second))
 
 
 def _is_timeless(predicate: str) -> bool:
     """Accept any predicate that tells of no event, no result and no part of the first one."""
     is_bound = re.match(
         "[以使令让将把从对在被没不无需很有逝]|一直|包括|作为|比|仅次于|特别|尤其|甚至|正如|就像"
-        "|产生|[只就可]是",
+        "|产生|[只就]是|可(?!以?用)",
         predicate,
     )
     is_event = "了" in predicate or IN_SEQUENCE.search(predicate)
@@ -181,6 +185,8 @@ def _are_separate_deeds(subject: str, first: str, second: str) -> bool:
     is_thing = re.fullmatch("它们?|[该这].+", subject.strip()) and not re.search(
         "[人员者生]$", subject
     )
+    if first[0] in "会要想能" or second[0] in "会要想能":
+        return False
     if re.search("[时来]|继续|获得", first + second) or ("了" in first) != ("了" in second):
         return False
     return bool(is_habit or is_thing or verb_of(first) == verb_of(second))
@@ -251,7 +257,9 @@ def _are_alike(first: Clause, second: Clause, is_echo: bool) -> bool:
     subjects = first.subject.strip(), second.subject.strip()
     if PRONOUN.fullmatch(subjects[0]):
         is_kin = subjects[1].startswith(f"{subjects[0]}的")
-        return is_kin and "是" in (first.predicate[0], second.predicate[0])
+        # Behind 她的女儿, 她 would be the daughter.
+        is_rival = re.match("她的.?[女母姐妹]|他的.?[儿父兄弟哥]", subjects[1])
+        return is_kin and not is_rival and "是" in (first.predicate[0], second.predicate[0])
     are_roles = first.predicate[0] == second.predicate[0] == "是" and any(
         all(ROLE.search(re.sub("（.*?）$", "", part).strip()) for part in pair)
         for pair in (subjects, (first.predicate, second.predicate))

@@ -29,6 +29,11 @@ _IMPERSONAL = re.compile(f"自 ?{DATE}.+有|可以(?:根据|通过|使用|用)|.
 _COMMENT = re.compile(
     "((?:同样|还|更)?(?:(?:值得|需要?)(?:注意|一提|关注)|令人(?:惊讶|遗憾|担忧|意外)))的是"
 )
+# An apology, a guess or a clause that is already tied to something is odd behind 虽然 or 由于.
+_TAKES_NO_LINK = re.compile(
+    "抱歉|对不起|不好意思|谢谢|感谢|请[你您]|本[来想]|本以为|[吧啊呀]$|固然|于是|当然|我是[还没不]"
+    r"|^(?:[然而不并怪请]|也许|或许|可能|大概|估计|感觉|觉得|还有|另外|就是|其实|总之|正如|好像|为此|要说|因(?![为此])|\d\D)"
+)
 _AS_OPENING = {
     "因为": ("因为", "所以"),
     "以便": ("为了", ""),
@@ -41,7 +46,7 @@ _AS_OPENING = {
 def linked_clauses(sentence: str) -> Iterator[str]:
     """因为下雨，所以比赛取消了 → 比赛取消了，因为下雨."""
     parts = clauses_of(sentence)
-    if len(parts) != 2 or REPORTS.search(parts[0]):
+    if len(parts) != 2 or REPORTS.search(parts[0]) or _TAKES_NO_LINK.search(parts[0]):
         return
     comma = comma_of(sentence)
     if (comment := _COMMENT.fullmatch(parts[0])) and not LINKS.search(without_asides(parts[1])):
@@ -107,7 +112,8 @@ def _second_first(left: str, right: str, joint: str) -> Iterator[str]:
         yield right + joint + left
     elif first and is_predicate(right):
         has_own_topic = (
-            re.match("有|没有|在|由于|对|从|自|可以|立[即刻]|.+有助于", right) or "出生" in left
+            re.match("有|没有|在|由于|对|从|自|可以|要|应|立[即刻]|.+有助于", right)
+            or "出生" in left
         )
         if can_lead(right, left) and not has_own_topic and not LEANING.match(first.predicate):
             yield join(first.subject, right) + joint + first.predicate
@@ -150,10 +156,7 @@ def link_first(sentence: str) -> Iterator[str]:
         not link
         or len(parts[0]) < 6
         or LINKS.search(right.removeprefix("只有"))
-        or re.search(
-            "抱歉|对不起|不好意思|谢|请|本[来想]|^[然而不并]|^(?:也许|或许|可能|大概|估计|感觉)|固然",
-            parts[0],
-        )
+        or _TAKES_NO_LINK.search(parts[0])
     ):
         return
     if link in ("然后", "随后", "接着"):
@@ -163,7 +166,7 @@ def link_first(sentence: str) -> Iterator[str]:
             yield f"{parts[0]}之后{comma}{right}"
     elif link not in ("所以", "因此"):
         yield f"虽然{parts[0]}{comma}但{right}"
-    elif not REPORTS.search(parts[0]) and not is_predicate(right) and not parts[0].startswith("怪"):
+    elif not REPORTS.search(parts[0]) and not is_predicate(right):
         yield f"由于{parts[0]}{comma}{right}"
 
 

@@ -45,11 +45,13 @@ _OWN_TOPIC = re.compile(
 # No clause, though a comma follows: it says how, why or when the second one holds.
 _CIRCUMSTANCE = re.compile(
     "通过[^了并]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
-    "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同])时|期间)"
+    "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同及准按])时|期间)"
 )
 _PURPOSE = re.compile("(?:以便(?!为)|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
 _MEANS = re.compile("[而为]|的?(?:方式|形式|名义|身份|态度)|闻名|著称|来")
 _POINTS_BACK = re.compile("[这那该此其他她它]")
+# 我是八点的火车 and 左边是出口 give no role.
+_NOT_A_BEARER = re.compile("^[我你您]们?$|[上下左右前后][方面边侧]$")
 _OWNED = re.compile("(?:其(?![中他它实余次])|它的|(?=总部|风格|面积|人口|特点|成员|内容))(.{4,})")
 _CONDITIONAL = re.compile("如果|因为|由于|虽然|尽管|不仅|为了|但|意思")
 
@@ -68,7 +70,7 @@ def predicate_first(sentence: str) -> Iterator[str]:
     if first is None or first.subject in ("这", "那") or len(first.predicate) < 4:
         return
     subject, before, after = first.subject.strip(), first.predicate, parts[1][len(link) :].strip()
-    if _CIRCUMSTANCE.fullmatch(before) and not link:
+    if _CIRCUMSTANCE.fullmatch(before) and not link and tokens_of(before)[0].part != "verbal":
         rest = re.sub("^[他她它]们?(?![的们])", "", after)
         if is_predicate(rest) and (rest == after or not re.search("[的他她它]", subject + before)):
             yield f"{before}{comma_of(sentence)}{subject}{rest}"
@@ -133,7 +135,7 @@ def _is_role(subject: str, predicate: str) -> bool:
     )
     is_name = re.search(f"·{NAME}$|^是 ?{NAME}$", predicate) or ABOUT_A_PART.search(subject)
     return (
-        bool(re.match("是(?!因|为|由|在|从|以|根据|通过|指)", predicate))
+        bool(re.match("是(?!因|为|由|在|从|以|根据|通过|指|经过|属于)", predicate))
         and bool(is_noun)
         and not is_name
         and (tokens_of(predicate[1:])[0].part == "noun" or "的" in predicate)
@@ -172,7 +174,13 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     ):
         return f"{before}的{subject}{kept_link}{after}"
     is_place = re.match("(?:现在?)?位于|靠近|名为|包括", after)
-    if _is_role(subject, before) and not is_place and (after[0] != "是" or (link and leans(after))):
+    is_own = tokens_of(after)[0].part != "verbal" and not _NOT_A_BEARER.search(subject)
+    if (
+        is_own
+        and _is_role(subject, before)
+        and not is_place
+        and (after[0] != "是" or (link and leans(after)))
+    ):
         return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
     is_dated = [re.match(rf"(?:最终|将)?[于在] ?{DATE}", part) for part in (before, after)]
     if all(is_dated) and before[0] in "于在" and _are_in_order(before, after):
@@ -183,9 +191,15 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     is_later = (is_next and not re.search("一直|继续|同时", before + after)) or re.match(
         "后来|最终", after
     )
-    is_deed = not re.match("[是有曾已最]|以(?!.+了)|后来|随后|包含|.*(?:出生|[并而])", before)
+    is_deed = not re.match(
+        "[是有曾已最可能会要将]|以(?!.+了)|本来|后来|随后|包含|.*(?:出生|[并而])", before
+    )
     is_step = _STEP.match(before) or (is_later and is_deed and not all(is_dated))
-    if is_step and link not in ("也", "还", "同时") and not re.match("是|以(?!.+了)|曾", after):
+    if (
+        is_step
+        and link not in ("也", "还", "同时")
+        and not re.match("是|以(?!.+了)|曾|导致|造成|使", after)
+    ):
         return f"{before}之后{comma}{subject}{after.removeprefix('后来')}"
     if link in ("随后", "然后", "之后") and is_deed:
         return f"{before}之后{comma}{subject}{after}"

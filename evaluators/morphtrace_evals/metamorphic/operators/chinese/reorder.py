@@ -52,6 +52,7 @@ _DESCRIBED = re.compile(
     "([^，]+[是有]一[个位名家条座种款部本所])([^，]{2,16})，"
     "((?:位于|来自|仅次于|用于|旨在|连接|从.+(?:通往|延伸[到至])|由(?!于).+(?:组成|构成)(?=$))[^，]{0,20})"
 )
+_WONDERING = re.compile("可能|也许|难道|谁|怎么说呢")
 _CALLED = re.compile(
     "([^，]+有一[个位名])([^，的]{2,3})，((?:名?叫做?|名为)[^，的了他她我你]{2,12})"
 )
@@ -150,12 +151,14 @@ def _request_first(text: Text) -> Iterator[Replacement]:
         return
     ask = parts[-1]
     account = text[begin : start + body.rindex(ask)].rstrip("，, ")
-    is_request = re.match("请|麻烦|帮我|能不能", ask) or (
-        is_question(ask + ending) and ending != "。" and not re.match("可能|也许|难道|谁", ask)
+    # 没什么意思！ has a question word, and asks nothing.
+    is_asked = is_question(ask + ending) and not re.search(
+        "[。！!…]|[没不]有?[什怎]么", ask + ending
     )
+    is_request = re.match("请|麻烦|帮我|能不能", ask) or (is_asked and not _WONDERING.match(ask))
     is_told = re.search("了|没|不|还|已经|一直|^我", account) and len(account) > 3
     is_hanging = re.search(
-        r"^[在当从自对根按关]|如果|要是|假如|因为|由于|虽然|尽管|为了|除了|请问|你好|您好|还是"
+        r"^[在当从自对根按关\d]|既然|难道|另外|还有[一个]|^[并而]且|如果|要是|假如|因为|由于|虽然|尽管|为了|除了|请问|你好|您好|还是"
         r"|(?:[后前时中]|的话|知道|问)(?:，|$)",
         account,
     )

@@ -7,8 +7,11 @@ from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 
 Rule = Callable[[str], Iterable[str]]
 
-# These tie a sentence to the last, and stay in front.
-_OPENER = re.compile("(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此")
+# A list's number, or what ties a sentence to the last, stays in front.
+_OPENER = re.compile(
+    r"(?:\d\d?[.、．/] ?(?!\d)|[(（]\d\d?[)）]|[一二三四五六七八九十]、)?"
+    r"(?:(?:然而|但是|不过|此外|另外|例如|因此|同时)，|然而|但是|此外|然后|因此)?"
+)
 
 
 def rewritten(text: Text, *rules: Rule) -> Iterator[Replacement]:

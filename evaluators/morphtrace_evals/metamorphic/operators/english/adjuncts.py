@@ -65,7 +65,7 @@ def _is_of_a_noun(main: Phrase, time: Phrase) -> bool:
     """As in "the years after the war" and "the largest since May"."""
     is_measured = main[-2:].has(PERIODS) or main.tags.endswith(("9", "Y")) or "from" in main.words
     is_extreme = any(word.endswith("est") for word in main.words)
-    return is_measured or is_extreme or time.tags[1] not in "DY" or "pY" in time.tags[1:]
+    return is_measured or is_extreme or not re.fullmatch(".[DY][^pB]*", time.tags)
 
 
 def duration_first(place: Place) -> Iterator[Pieces]:

@@ -29,6 +29,7 @@ from morphtrace_evals.metamorphic.operators.english.structure import (
 from morphtrace_evals.text.words import word_set
 
 _PERSONAL = word_set("i my me we our")
+_STAYING_FIRST = word_set("however then")
 _OBJECTS = word_set("it him them")
 # With no "by", a second past form may be active: "was built in May and opened in June".
 _NEVER_ACTIVE = word_set("published released held sold made used named buried situated located")
@@ -44,7 +45,7 @@ def swap_halves(sentence: Phrase) -> Iterator[Pieces]:
         yield from _shared_subject(halves, second.predicate, said=second.subject)
     else:
         is_whole = is_single(right) or (joint in CONTRASTS and "I" not in right.tags)
-        if is_whole and "however" not in left.words and can_lead(right, left):
+        if is_whole and not left.has(_STAYING_FIRST) and can_lead(right, left):
             yield from _own_subjects(halves, second)
 
 

@@ -125,7 +125,7 @@ def occasion_first(sentence: Phrase) -> Iterator[Pieces]:
     if not clause or not clause_of(occasion) or "Y" in main.tags:
         return
     opening, subject, predicate = clause
-    if not _is_date(time) and time.first not in ("during", "until"):
+    if time.first not in ("during", "until") and not (_is_date(time) and time.first != "from"):
         return
     is_whole = is_single(occasion) and not re.search(",(?![NY])", occasion.tags)
     is_plain = has_one_verb(predicate) and predicate.tags[-1] != "X" and not is_scoped(predicate)

@@ -14,6 +14,7 @@ from morphtrace_evals.metamorphic.operators.english.lexicon import BE
 from morphtrace_evals.metamorphic.operators.english.parts import Part, parts_of
 from morphtrace_evals.metamorphic.operators.english.phrase import Phrase
 from morphtrace_evals.metamorphic.operators.english.structure import (
+    is_negated,
     is_question,
     is_verbless,
     reporting_verb,
@@ -88,7 +89,7 @@ def _joins_halves(sentence: Phrase, part: Part, *, is_behind_verb: bool) -> bool
 
 def _is_plain_joint(halves: Halves) -> bool:
     """Tell whether the joint only adds, contrasts, concedes or concludes."""
-    left, _, joint, comma, right, second = halves
+    left, first, joint, comma, right, second = halves
     if joint == "and":
         # "…means both Ann and Bob have left" is one clause.
         return bool(comma or not second) or not (left.has(_PAIRING) or reporting_verb(left))
@@ -98,8 +99,16 @@ def _is_plain_joint(halves: Halves) -> bool:
         # Without a comma, it may mean "in order that".
         return bool(comma) and not right.has(_PURPOSE)
     if joint in ("but", "yet"):
-        return not _NO_CONCESSION.search(" ".join(left.words))
+        # "It is not sold by weight, but it is sold by the box" corrects.
+        is_corrected = is_negated(first.predicate) and not _verbs_in(first.predicate).isdisjoint(
+            right.words[:4]
+        )
+        return not is_corrected and not _NO_CONCESSION.search(" ".join(left.words))
     return joint in CONTRASTS
+
+
+def _verbs_in(predicate: Phrase) -> set[str]:
+    return {word for word, tag in zip(predicate.words, predicate.tags, strict=True) if tag in "ew"}
 
 
 def _runs_on(predicate: Phrase) -> bool:

@@ -44,7 +44,7 @@ def joint_to_front(sentence: Phrase) -> Iterator[Pieces]:
         return
     # An opening may be true of both halves, unless each has its date.
     opening = halves.first.opening
-    is_own = "Y" in opening.tags and "Y" in halves.right.tags
+    is_own = ("Y" in opening.tags and "Y" in halves.right.tags) or "later" in halves.right.words
     shared = len(opening) if opening.tags.endswith(",") and not is_own else 0
     yield (
         halves.left[:shared],

@@ -1,5 +1,6 @@
 """Move an opening subordinate clause behind the main one."""
 
+import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of
@@ -96,7 +97,7 @@ def _takes_an_ending(main: Phrase, joint: str, own: Clause | None) -> bool:
         return joint in CONCEDING or not is_question(main)
     is_when, is_told = joint in ("when", "whenever"), reporting_verb(main) is not None
     if joint in CONDITIONS or (is_when and own and own.verb in ("is", "are") and not is_told):
-        return "S" not in main.tags and not {"whether", "only"} & set(main.words)
+        return not re.search("S|,W", main.tags) and not {"whether", "only"} & set(main.words)
     # In "told them to leave", a clause at the end would say when to leave.
     has_infinitive = "tw" in (main.tags if is_told else main.tags[-5:]) and not is_question(main)
     return is_simple(main) and not has_infinitive and (is_when or not is_scoped(main))

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of
-from morphtrace_evals.metamorphic.operators.english.lexicon import BE, PERIODS, REPORTING, SUBJECTS
+from morphtrace_evals.metamorphic.operators.english.lexicon import (
+    BE,
+    MODALS,
+    PERIODS,
+    REPORTING,
+    SUBJECTS,
+)
 from morphtrace_evals.metamorphic.operators.english.parts import Part, parts_of
 from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, Pieces
 from morphtrace_evals.metamorphic.operators.english.references import (
@@ -108,13 +114,18 @@ def _is_of_the_whole(main: Phrase, joint: str, inner: Phrase, *, has_comma: bool
     if not is_simple(main) or ("only" in main.words and not is_question(main)):
         return False
     if joint in CONDITIONS:
-        return True
+        return not re.search("c[pt]", main.tags)  # "…by post, or by hand if it is urgent"
     # After a comma, "when" may just go on with the story, unless it gives someone's age.
     goes_on = has_comma and joint != "after" and inner.words[-1] != "old" and inner.tags[0] != "g"
     # In "remind me to call when I land", the clause belongs to the second verb.
-    is_of_a_part = re.search("tr?[wb]|[nmyf]g|[sp]D?a?Y$", main.tags) and not is_question(main)
-    is_wait = main.first == "how" and joint in ("before", "after")
-    return not (goes_on or is_of_a_part or is_wait or (joint == "before" and is_negated(main)))
+    is_of_a_part = re.search(
+        "[tp]r?[wb]|[nmyf]g|[sp]D?a?Y$|[XVdz].*[nmNy][de]$", main.tags
+    ) and not is_question(main)
+    # "How long before…" and "why…when…" ask about the clause itself.
+    is_asked = (main.first, joint) in (("how", "before"), ("how", "after"), ("why", "when"))
+    is_timeless = joint == "while" and main.has(MODALS) and not is_question(main)
+    is_denied = joint == "before" and is_negated(main)
+    return not (goes_on or is_of_a_part or is_asked or is_timeless or is_denied)
 
 
 def _binds(main: Phrase, joint: str) -> bool:

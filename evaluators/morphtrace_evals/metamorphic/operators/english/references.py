@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from morphtrace_evals.metamorphic.operators.english.clauses import Clause, clause_of, is_plural
 from morphtrace_evals.metamorphic.operators.english.lexicon import BE, PERIODS, SUBJECTS
@@ -16,15 +17,15 @@ _OWNED = word_set("its their")
 _POINTING = {"as well"} | word_set("""
     this that these those there then so too again another same such latter former instead thus
     therefore consequently otherwise also both neither mine either else thereafter afterwards
-    subsequently others exceptions two""")
+    subsequently others other rest exceptions two""")
 _LEANING = _POINTING | word_set("""
-    later eventually finally other one ones following next further more rest""")
+    later eventually finally one ones following next further more""")
 # Each is the tag before, the word, and the tags behind: "there is", "one of", "said that it…".
 _LOOK_ALIKES = re.compile(
     r". there [XV]|X there [DQ]|[NnmvyzVdea9ow] that ..|. one [fnmaT]|. more a"
-    r"|. (?:n?either|both) .*c|[^D] two|. two [anmyz]"
+    r"|. (?:n?either|both) .*c|[^D] (?:two|other|rest) |. two [anmyz]"
 )
-_NO_REFERENCE = re.compile(r"i[XV][rb]*(?:[anm]tw|[eanm]?T)")
+_NO_REFERENCE = re.compile(r"i[XV][rb]*(?:[anm]t[wb]|[eanm]?T)")
 _CUT_SHORT = re.compile("^Qr*[XVdv]|^[^WX].*Xr?$")  # "most were sold", "the shop does not"
 _RIVALS = {
     "it": re.compile(r"[nmvN](?![nmvNyzY9])"),
@@ -76,7 +77,10 @@ def same_subject(first: Clause, second: Clause) -> bool:
     if pronoun in ("he", "she"):
         is_own = pronoun in persons_in(first.predicate)
         return set(subject.tags) == {"N"} and (is_own or not has_rival(first, "he"))
-    return pronoun_for(subject) == pronoun and not has_rival(first, pronoun)
+    # A name may be a person's, and behind "the use of Latin", "it" may be Latin.
+    is_thing = set(subject.tags) != {"N"} or first.is_passive or first.predicate.tags[:2] == "XD"
+    is_clear = pronoun == "they" or (is_thing and "f" not in subject.tags)
+    return is_clear and pronoun_for(subject) == pronoun and not has_rival(first, pronoun)
 
 
 def has_rival(clause: Clause, pronoun: str) -> bool:
@@ -110,7 +114,10 @@ def leans(phrase: Phrase, *, strictly: bool = True, unless_in: Sequence[str] = (
 
 def takes_up(phrase: Phrase, other: Phrase) -> bool:
     """Tell whether `phrase` says "the card" of what `other` brought in as "a card"."""
-    return not _nouns_after(other, ("a", "an")).isdisjoint(_nouns_after(phrase, ("the",)))
+    # "…a 50% chance of rain, while Leeds has a 20% chance" leaves out what is the same.
+    is_shortened = (phrase.words[-1], "of") in pairwise(other.words)
+    new = _nouns_after(other, ("a", "an"))
+    return is_shortened or not new.isdisjoint(_nouns_after(phrase, ("the",)))
 
 
 def _nouns_after(phrase: Phrase, articles: tuple[str, ...]) -> set[str]:

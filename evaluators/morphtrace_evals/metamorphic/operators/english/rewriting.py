@@ -8,6 +8,7 @@ from morphtrace_evals.metamorphic.operators.english.clauses import clause_of
 from morphtrace_evals.metamorphic.operators.english.phrase import Phrase, Pieces, phrase_of, spelled
 from morphtrace_evals.metamorphic.operators.english.places import Place, places_of
 from morphtrace_evals.metamorphic.operators.english.references import persons_in
+from morphtrace_evals.metamorphic.operators.english.structure import is_verbless
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.words import word_set
 
@@ -71,6 +72,8 @@ def _inner_starts(sentence: Phrase) -> Iterator[int]:
     for found in _BEFORE_INNER_SENTENCE.finditer(sentence.tags) if "S" in sentence.tags else ():
         rest = sentence[found.end() :]
         clause = clause_of(rest) if (found.end(),) != _main_start(sentence) else None
+        if found[0] == ",c" and is_verbless(sentence[: found.start()]):
+            continue  # it only ends a list
         # Behind a full subject, a pronoun may stand for something further back.
         if clause and (persons_in(clause.subject) or not persons_in(rest)):
             yield found.end()
