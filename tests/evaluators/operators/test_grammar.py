@@ -95,6 +95,7 @@ def test_makes(text, variant):
         "While the bank needs the form to be signed, the shop does not.",
         "If one end is hot, the other end is cold.",
         "Send it by post, or by hand if it is urgent.",
+        "Mia hid the cake but Tom escaped while she was asleep.",
         "I have one other card. Can you take that?",
         # The halves are not what they seem.
         "I went to the depot, but seems the van has left.",
@@ -131,8 +132,6 @@ The cause is not known, but it is thought that the seal failed. → It is though
     failed, although the cause is not known.
 Although the robot did the sums, it was useful to have a clerk there. → The robot did the sums, but
     it was useful to have a clerk there.
-Mia hid the cake but Tom escaped while she was asleep. → Although Mia hid the cake, Tom escaped
-    while she was asleep.
 Leeds has a 50% chance of rain, while York has a 20% chance. → While Leeds has a 50% chance of rain,
     York has a 20% chance.
 """),
