@@ -52,7 +52,7 @@ def command(
     comparator: Annotated[
         str | None, option("NAME", "label, number, text, judge or py:module:function.")
     ] = None,
-    judge: Annotated[str | None, option("TARGET", "The model for `--comparator judge`.")] = None,
+    judge: Annotated[str | None, option("TARGET", "A model that compares the answers.")] = None,
     record: Annotated[Texts, option("NAME=VALUE", "A fact to keep with the run.")] = None,
     failures: Annotated[Path | None, option("FILE", "Where the failed cases are saved.")] = None,
     qrels: Annotated[Path | None, option("FILE", "TREC judgements, in place of CASES.")] = None,

@@ -47,7 +47,7 @@ def command(
         str | None,
         option("NAME", "label, number, json, tool_call, text, judge or py:module:function."),
     ] = None,
-    judge: Annotated[str | None, option("TARGET", "The model for `--comparator judge`.")] = None,
+    judge: Annotated[str | None, option("TARGET", "A model that compares the answers.")] = None,
     shrink_calls: Annotated[
         int | None, option("N", "Calls to confirm and shrink fragile cases.  [default: 100]")
     ] = None,

@@ -1,5 +1,7 @@
 """The `[compare]` settings."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 NAMES = ("auto", "label", "number", "json", "tool_call", "text", "judge")
@@ -43,7 +45,9 @@ class CompareSettings(BaseModel):
         description='A model on the hub or in a folder that reads both texts; "" for none. '
         f"If unset: {DEFAULT_ENTAILMENT_MODEL} with the default `embedding_model`, else none.",
     )
-    judge: str | None = Field(None, description="The target that the `judge` comparator asks.")
+    judge: str | None = Field(
+        None, description="The target that `judge` asks. Turns `auto` into `judge`."
+    )
 
     @property
     def chosen_entailment_model(self) -> str:
@@ -61,6 +65,12 @@ class CompareSettings(BaseModel):
         if (known := name.lower().replace("-", "_")) not in NAMES:
             raise ValueError(f'"{name}" is not one of {", ".join(NAMES)} or py:module:function')
         return known
+
+    @model_validator(mode="before")
+    @classmethod
+    def _uses_its_judge(cls, given: Any) -> Any:
+        is_idle = isinstance(given, dict) and given.get("comparator", "auto") == "auto"
+        return given | {"comparator": "judge"} if is_idle and given.get("judge") else given
 
     @model_validator(mode="after")
     def _is_complete(self) -> "CompareSettings":

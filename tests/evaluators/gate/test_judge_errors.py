@@ -15,9 +15,7 @@ def judge(body):
 def judged_gate(monkeypatch):
     with ModelServer(answer=judge) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        yield lambda *sides, **settings: gate(
-            *sides, comparator="judge", judge="openai:judge", full=True, **settings
-        )
+        yield lambda *sides, **settings: gate(*sides, judge="openai:judge", full=True, **settings)
 
 
 def test_p42_a_pair_without_a_verdict_is_neither_a_flip_nor_a_pass(judged_gate):
