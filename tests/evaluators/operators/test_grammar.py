@@ -96,6 +96,8 @@ def test_makes(text, variant):
         "If one end is hot, the other end is cold.",
         "Send it by post, or by hand if it is urgent.",
         "Mia hid the cake but Tom escaped while she was asleep.",
+        "The port was very busy prior to independence in 1975.",
+        "The old app was retired and the new one is called",
         "I have one other card. Can you take that?",
         # The halves are not what they seem.
         "I went to the depot, but seems the van has left.",
@@ -134,6 +136,7 @@ Although the robot did the sums, it was useful to have a clerk there. → The ro
     it was useful to have a clerk there.
 Leeds has a 50% chance of rain, while York has a 20% chance. → While Leeds has a 50% chance of rain,
     York has a 20% chance.
+这家旅馆位于市中心，但不建议大家入住。 → 虽然这家旅馆位于市中心，但不建议大家入住。
 """),
 )
 def test_makes_only_the_move_that_keeps_each_reference(text, variant):

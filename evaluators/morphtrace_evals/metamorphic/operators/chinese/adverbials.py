@@ -16,12 +16,13 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     comma_of,
     is_noun_phrase,
     is_predicate,
+    is_someone,
     join,
     unlink,
     without_asides,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, NAME_TAG, Token, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, Token, tokens_of
 from morphtrace_evals.text.questions import is_question
 
 _TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|(?<!小)时|时候))")
@@ -123,7 +124,7 @@ def subject_first(sentence: str) -> Iterator[str]:
     else:
         return
     # After 他, a name or a second 他 would be someone else.
-    has_person = re.search("[他她·]", without_asides(opening)) or clause_of(
+    has_person = re.search("[他她·]|.和.+的", without_asides(opening)) or clause_of(
         re.sub("^[在当自]", "", opening)
     )
     is_same = (
@@ -192,8 +193,8 @@ def _is_own_clause(opening: str, subject: str) -> bool:
     if opening[0] not in "在当" and opening.endswith("时") and clause_of(opening):
         return len(opening) > 12
     # In 出门的时候，服务员会叫车, it is not the attendant who leaves.
-    is_someone = PRONOUN.fullmatch(subject) or tokens_of(subject)[-1].tag in (NAME_TAG, "nr", "nrt")
-    return opening.endswith("的时候") and not is_someone and not clause_of(opening.lstrip("在当"))
+    is_doer = PRONOUN.fullmatch(subject) or is_someone(subject)
+    return opening.endswith("的时候") and not is_doer and not clause_of(opening.lstrip("在当"))
 
 
 def afterthought_first(sentence: str) -> Iterator[str]:

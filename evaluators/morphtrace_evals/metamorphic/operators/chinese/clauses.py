@@ -284,6 +284,15 @@ def is_same_subject(first: Clause, second: Clause) -> bool:
     return pronoun in ("他", "她") and is_person and bool(is_born or not has_rival)
 
 
+def is_someone(subject: str) -> bool:
+    """Tell a name or a third person, whom a next clause with no subject is surely about.
+
+    Behind a thing or 我, it may be about anyone: 这家店太旧，不建议入住.
+    """
+    last = tokens_of(subject.strip())[-1]
+    return bool(THIRD_PERSON.fullmatch(last.text[0])) or last.tag in (NAME_TAG, "nr", "nrt", "x")
+
+
 def is_noun_phrase(part: str) -> bool:
     """Accept a short, definite phrase that ends in a noun and holds no clause of its own."""
     words = [word for word in words_of(part) if word.text.strip()]

@@ -110,7 +110,7 @@ def besides_first(sentence: str) -> Iterator[str]:
         or NEGATED.search(predicate + second)
         or "此" in second
         or REPORTS.search(predicate)
-        or re.match("[是已曾也还又都]|首先|非常|.*(?:并|同时)", predicate)
+        or re.match("[是已曾也还又都将]|首先|非常|.*(?:并|同时)", predicate)
         or re.match("[是有已曾]", second)
     )
     if (

@@ -16,6 +16,7 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     comma_of,
     is_predicate,
     is_same_subject,
+    is_someone,
     join,
     leans,
     unlink,
@@ -31,7 +32,7 @@ _COMMENT = re.compile(
 )
 # An apology, a guess or a clause that is already tied to something is odd behind 虽然 or 由于.
 _TAKES_NO_LINK = re.compile(
-    "抱歉|对不起|不好意思|谢谢|感谢|请[你您]|本[来想]|本以为|[吧啊呀]$|固然|于是|当然|我是[还没不]"
+    "抱歉|对不起|不好意思|谢谢|感谢|请[你您]|本[来想]|本以为|[吧啊呀]$|固然|于是|当然|我是[还没不在]"
     r"|^(?:[然而不并怪请]|也许|或许|可能|大概|估计|感觉|觉得|还有|另外|就是|其实|总之|正如|好像|为此|要说|因(?![为此])|\d\D)"
 )
 _AS_OPENING = {
@@ -110,7 +111,7 @@ def _second_first(left: str, right: str, joint: str) -> Iterator[str]:
             yield join(first.subject, second.predicate) + joint + second.subject + first.predicate
     elif _IMPERSONAL.match(right) and can_lead(right, left):
         yield right + joint + left
-    elif first and is_predicate(right):
+    elif first and is_predicate(right) and is_someone(first.subject):
         has_own_topic = (
             re.match("有|没有|在|由于|对|从|自|可以|要|应|立[即刻]|.+有助于", right)
             or "出生" in left
@@ -128,7 +129,7 @@ def move_link(sentence: str) -> Iterator[str]:
     if not link and not parts[1].startswith("因为"):
         return
     clause, comma = clause_of(left), comma_of(sentence)
-    if not clause or LINKS.search(clause.subject):
+    if not clause or LINKS.search(clause.subject) or clause.subject.endswith(("那些", "这些")):
         return
     subject = clause.subject.strip()
     if link:
@@ -140,7 +141,7 @@ def move_link(sentence: str) -> Iterator[str]:
         if is_free or is_shared:
             yield comma.join([subject + link + clause.predicate, *parts[1:]])
     elif len(parts) == 2 and not is_question(sentence):
-        is_fact = not re.search("请|[想要应]|必须|可以", clause.predicate)
+        is_fact = not re.search("^是|请|[想要应]|必须|可以", clause.predicate)
         if is_fact and not REPORTS.search(left) and not LINKS.search(left):
             yield f"{subject}之所以{clause.predicate}{comma}是{parts[1]}"
 

@@ -13,6 +13,7 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     comma_of,
     is_predicate,
     is_same_subject,
+    is_someone,
     leans,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
@@ -44,7 +45,7 @@ _OWN_TOPIC = re.compile(
 )
 # No clause, though a comma follows: it says how, why or when the second one holds.
 _CIRCUMSTANCE = re.compile(
-    "通过[^了并]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为.+|受到?.+(?:启发|邀请|委托)"
+    "通过[^了并等]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为[^已了]+|受到?.+(?:启发|邀请|委托)"
     "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同及准按])时|期间)"
 )
 _PURPOSE = re.compile("(?:以便(?!为)|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
@@ -151,6 +152,8 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
         or _BACKGROUND.match(before)
     )
     if not is_about_subject or re.match("[也还又则却都就]", before):
+        return None
+    if link in ("但", "但是", "不过", "可是", "因此", "所以") and not is_someone(subject):
         return None
     if link in ("但", "但是", "不过", "可是"):
         return None if re.match("到了|愿|要", after) else f"虽然{before}{comma}但{subject}{after}"

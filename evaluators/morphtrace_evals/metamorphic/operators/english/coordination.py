@@ -62,6 +62,9 @@ def _own_subjects(halves: Halves, second: Clause) -> Iterator[Pieces]:
     shared = first.opening if "Y" not in first.opening.tags and not second.opening else left[:0]
     if first.opening and not shared and "Y" not in right.tags:
         return
+    # In "In old shops…, while new shops…", the opening is itself contrasted.
+    if shared and shared.trimmed().words[-1] in second.subject.words:
+        return
     if joint in CONTRASTS:
         # With no comma, "while" contrasts only like things: "the old cards…, the new cards…".
         are_peers = first.subject.words[-1] == second.subject.words[-1]

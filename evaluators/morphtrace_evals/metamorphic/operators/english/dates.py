@@ -20,7 +20,7 @@ from morphtrace_evals.text.words import phrase_set, word_set
 DATE = re.compile(r"(?:[pBs](?:D[ar9]*(?:[nm]fD?[a9]*)?|[ar])?Y(?:[tcs]Y)?|pDnf9)(?![NnmvzyYaf9])")
 _DATING = phrase_set("in, on, from, between, during, by, since, at, as of")
 # Behind one of these, a date may belong to the noun: "after his death in 1227".
-_TAKES_A_DATE = word_set("after before since until following during from for")
+_TAKES_A_DATE = phrase_set("after, before, since, until, following, during, from, for, prior to")
 _EVENT = re.compile(r"\b(?:\w+(?:ion|ment|ure)|death|birth|end|fall|battle|start) of ")
 _BEGINNING = word_set("""
     born died founded established formed built released held opened published recorded""")

@@ -46,7 +46,7 @@ class Halves(NamedTuple):
 def halves_of(sentence: Phrase) -> Halves | None:
     if "-" in sentence.tags or not (part := _only_joint(sentence)):
         return None
-    if is_question(sentence) or is_quiz(sentence.tags):
+    if is_question(sentence) or is_quiz(sentence.tags) or sentence.words[-1] in _DESCRIBING:
         return None
     left, right = sentence[: part.start], sentence[part.body :]
     first, second, joint = clause_of(left), clause_of(right), sentence.words[part.body - 1]
@@ -142,8 +142,10 @@ def _is_of_the_subject(first: Clause, part: Part, right: Phrase) -> bool:
 
 def has_own_tense(first: Clause, right: Phrase) -> bool:
     """In "was written in May, but published in June", the second verb borrows "was"."""
-    if first.predicate.tags[0] != "X" or not re.match("r*[dewv]", right.tags):
+    if not re.match("r*[dewv]", right.tags):
         return True
+    if first.predicate.tags[0] != "X":
+        return "be" not in first.predicate.tags or bool(re.match("r*d[DoiQ9]", right.tags))
     if first.verb in BE:
         is_active = re.match("r*d[DoiQ9]", right.tags) or "born" in first.predicate.words
         return (bool(is_active) or not first.is_passive) and right.first not in _UPBRINGING

@@ -116,8 +116,9 @@ def takes_up(phrase: Phrase, other: Phrase) -> bool:
     """Tell whether `phrase` says "the card" of what `other` brought in as "a card"."""
     # "…a 50% chance of rain, while Leeds has a 20% chance" leaves out what is the same.
     is_shortened = (phrase.words[-1], "of") in pairwise(other.words)
+    is_repeated = re.match("D[nmv][XVd]", phrase.tags) and phrase.words[1] in other.words[1:]
     new = _nouns_after(other, ("a", "an"))
-    return is_shortened or not new.isdisjoint(_nouns_after(phrase, ("the",)))
+    return is_shortened or bool(is_repeated) or not new.isdisjoint(_nouns_after(phrase, ("the",)))
 
 
 def _nouns_after(phrase: Phrase, articles: tuple[str, ...]) -> set[str]:
