@@ -98,6 +98,10 @@ def test_makes(text, variant):
         "Mia hid the cake but Tom escaped while she was asleep.",
         "The port was very busy prior to independence in 1975.",
         "The old app was retired and the new one is called",
+        "We tested the pump by seeing if the tank was filled.",
+        "They were in talks but not formally engaged.",
+        "In French, the word is rare, but similar tools existed in Spain.",
+        "After Ann designed the pump and proved that it works, Tom sold it.",
         "I have one other card. Can you take that?",
         # The halves are not what they seem.
         "I went to the depot, but seems the van has left.",
@@ -120,6 +124,7 @@ def test_makes(text, variant):
         "这本书写得太夸张了，内容实在不怎么样！",
         "朋友告诉我，是本地最好的饭店。",
         "既然收了押金，凭什么再收一次？",
+        "作为连锁酒店，我觉得这家比别家好。",
         "虽是旧书，但是保存得很好。",
     ],
 )

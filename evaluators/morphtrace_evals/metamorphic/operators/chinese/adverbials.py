@@ -186,7 +186,9 @@ def subject_first(sentence: str) -> Iterator[str]:
 def _is_own_clause(opening: str, subject: str) -> bool:
     """Tell whether an opening has a subject that no 在 or 当 marks, or would gain a wrong one."""
     # 作为老店，它的价格… is said of the shop, not of its prices.
-    if opening.startswith(("正当", "相信")) or (opening.startswith("作为") and "的" in subject):
+    if opening.startswith(("正当", "相信")) or (
+        opening.startswith("作为") and re.search("的|^我$", subject)
+    ):
         return True
     if opening.startswith("对于"):
         return any(token.part in ("coverb", "marker") for token in tokens_of(opening[2:]))

@@ -151,7 +151,7 @@ def _are_facts(first: str, second: str, is_linked: bool) -> bool:
     # After a new thing is brought in, 是 may describe that thing.
     is_closed = not re.search(
         "有|一[^起同直]|包[括含]|[并而]|成为|去世|死|娶|嫁|^[将把以]|(?<!加入|参加|担任)了"
-        "|^在.+的.{1,4}$|过|告诉|[我你他她]$",
+        "|^在.+的.{1,4}$|过|告诉|[我你他她]$|^(?:目前|现在|[由从]).+的.{2,4}$",
         first,
     )
     # 是经理提出的 is said of the whole first clause.

@@ -45,7 +45,7 @@ _OWN_TOPIC = re.compile(
 )
 # No clause, though a comma follows: it says how, why or when the second one holds.
 _CIRCUMSTANCE = re.compile(
-    "通过[^了并等]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为[^已了]+|受到?.+(?:启发|邀请|委托)"
+    "通过[^了并等]+(?<![来去])|以.+为(?:原则|基础|目标|例)|作为[^已了于]+|受到?.+(?:启发|邀请|委托)"
     "|.+(?:(?<![最落前先])后(?:不久)?|之前|(?<![小同及准按])时|期间)"
 )
 _PURPOSE = re.compile("(?:以便(?!为)|以期|旨在|专为|以(?![及前后来免致至为]))(.{4,})")
@@ -186,7 +186,8 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     ):
         return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
     is_dated = [re.match(rf"(?:最终|将)?[于在] ?{DATE}", part) for part in (before, after)]
-    if all(is_dated) and before[0] in "于在" and _are_in_order(before, after):
+    has_verb = any(token.part in ("verb", "verbal") for token in tokens_of(before))
+    if all(is_dated) and has_verb and before[0] in "于在" and _are_in_order(before, after):
         opener = "于" if "在" in before[1:] else "在"
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"
     # Two events that 并 joins are told in their order.

@@ -103,6 +103,10 @@ def _is_plain_joint(halves: Halves) -> bool:
         is_corrected = is_negated(first.predicate) and not _verbs_in(first.predicate).isdisjoint(
             right.words[:4]
         )
+        # Is "in English" true of the second half? Whichever is moved, the answer may change.
+        is_placed = first.opening.first in ("in", "at") and "Y" not in first.opening.tags
+        if is_placed and second and second.subject.tags not in ("I", "i"):
+            return False
         return not is_corrected and not _NO_CONCESSION.search(" ".join(left.words))
     return joint in CONTRASTS
 
@@ -142,6 +146,8 @@ def _is_of_the_subject(first: Clause, part: Part, right: Phrase) -> bool:
 
 def has_own_tense(first: Clause, right: Phrase) -> bool:
     """In "was written in May, but published in June", the second verb borrows "was"."""
+    if right.first == "not":
+        return False
     if not re.match("r*[dewv]", right.tags):
         return True
     if first.predicate.tags[0] != "X":

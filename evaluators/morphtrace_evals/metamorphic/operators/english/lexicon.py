@@ -32,7 +32,8 @@ REPORTING = word_set("""
     told ask asked wonder wondering see check sure claim claims claimed argue argued argues state
     states stated suggest suggested suggests remind remember notify verify confirm decide explain
     understand idea mind care happens happen means mean meant seems like hear heard guess suppose
-    warned reported announced promised noticed shows showed shown realized realised hope""")
+    warned reported announced promised noticed shows showed shown realized realised hope seeing
+    checking asking knowing testing""")
 PERIODS = word_set("""
     minute minutes hour hours day days week weeks month months year years decade decades century
     centuries season seasons period time""")

@@ -88,7 +88,7 @@ def _turn(place: Place) -> Iterator[Pieces]:
     if (
         following
         and not is_asked
-        and not (following.tags[0] in "cCSs" and clause_of(following[1:]))
+        and not (re.match("[cCSs][^de]", following.tags) and clause_of(following[1:]))
     ):
         return
     # "Having paid, …" needs its subject to stay.
