@@ -175,3 +175,10 @@ def test_a_tagged_sentence_keeps_its_text(text):
     phrase = phrase_of(sentence)
     assert len(phrase.words) == len(phrase.tags)
     assert spelled([phrase]) == sentence
+
+
+def test_the_spacing_round_an_edit_is_kept():
+    sentence = "well ,  it's late—very late (again), and the  shop 's shut"
+    phrase = phrase_of(sentence)
+    for at in range(len(phrase)):
+        assert spelled([phrase[:at], phrase[at:]]) == sentence

@@ -11,7 +11,7 @@ from morphtrace_evals.metamorphic.operators.chinese.dictionaries import TOTAL_CO
 
 NAME_TAGS = ("nr", "ns", "nt", "nz")
 LONGEST_TEXT = 5000
-HAN_RUN = re.compile(r"[\u4e00-\u9fff]+")
+HAN_RUN = re.compile(r"[\u4e00-\u9fff]{1,200}")  # a bound, as a run may be cut once for each slip
 _RUN = re.compile(rf"({HAN_RUN.pattern})|([A-Za-z0-9]+|.)", re.DOTALL)
 _UNKNOWN = log(1 / TOTAL_COUNT)
 

@@ -5,13 +5,9 @@ from collections.abc import Iterator
 from random import Random
 
 from morphtrace_evals.metamorphic.operators.chinese.adverbials import (
-    afterthought_first,
-    last_setting_first,
     means_first,
     round_the_subject,
     round_the_verb,
-    setting_first,
-    subject_first,
     swap_phrases,
     who_and_when,
 )
@@ -40,6 +36,12 @@ from morphtrace_evals.metamorphic.operators.chinese.links import (
 from morphtrace_evals.metamorphic.operators.chinese.openings import predicate_first, purpose_first
 from morphtrace_evals.metamorphic.operators.chinese.parallels import swap_echoed, swap_judgements
 from morphtrace_evals.metamorphic.operators.chinese.rewriting import rewritten
+from morphtrace_evals.metamorphic.operators.chinese.settings import (
+    afterthought_first,
+    last_setting_first,
+    setting_first,
+    subject_first,
+)
 from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text

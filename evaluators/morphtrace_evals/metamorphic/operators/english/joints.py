@@ -32,15 +32,7 @@ def joint_to_front(sentence: Phrase) -> Iterator[Pieces]:
     pronoun = "" if halves.second else subject if subject.tags in ("I", "i") else "they"
     if pronoun and (halves.joint not in ("but", "yet") or not _can_repeat_subject(halves)):
         return
-    if halves.joint in CONTRASTS and (
-        not halves.comma or re.search(",[pg]", halves.first.predicate.tags)
-    ):
-        return
-    if halves.second and _may_be_one(halves.first, halves.second):
-        return
-    if (halves.second and "," in halves.second.opening.tags) or halves.left.has(CONCEDING):
-        return
-    if halves.joint == "so" and ",W" in halves.left.tags:
+    if _would_mislead(halves):
         return
     # An opening may be true of both halves, unless each has its date.
     opening = halves.first.opening
@@ -54,6 +46,16 @@ def joint_to_front(sentence: Phrase) -> Iterator[Pieces]:
         pronoun,
         halves.right,
     )
+
+
+def _would_mislead(halves: Halves) -> bool:
+    """Tell whether the joint, once in front, would seem to cover more or less than its half."""
+    left, first, joint, comma, _, second = halves
+    if second and (_may_be_one(first, second) or "," in second.opening.tags):
+        return True
+    if joint in CONTRASTS and (not comma or re.search(",[pg]", first.predicate.tags)):
+        return True
+    return left.has(CONCEDING) or (joint == "so" and ",W" in left.tags)
 
 
 def _may_be_one(first: Clause, second: Clause) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from morphtrace_evals.metamorphic.operators.english.dictionary import lemmas_of
-from morphtrace_evals.metamorphic.operators.english.tagging import CLITIC, TOKEN, tag_of, tags_of
+from morphtrace_evals.metamorphic.operators.english.tagging import TOKEN, tag_of, tags_of
 from morphtrace_evals.text.protected import COUNTING
 
 # Behind a word, these show that it is the verb's subject all alone, or part of a longer name.
@@ -19,7 +19,7 @@ class Phrase:
     __slots__ = ("_spaced", "tags", "words")
 
     def __init__(self, spaced: list[str], words: list[str], tags: str) -> None:
-        self._spaced = spaced  # each token as written, and the gap behind it
+        self._spaced = spaced  # each token as written, behind the gap before it
         self.words = words  # in lower case
         self.tags = tags
 
@@ -31,7 +31,12 @@ class Phrase:
         return len(self.tags)
 
     def __str__(self) -> str:
-        return "".join(self._spaced[:-1])
+        return "".join(self._spaced[1:])
+
+    @property
+    def gap(self) -> str:
+        """The space that stood before it."""
+        return self._spaced[0]
 
     @property
     def first(self) -> str:
@@ -51,10 +56,10 @@ Pieces = tuple[Phrase | str, ...]
 @lru_cache(maxsize=16)
 def phrase_of(sentence: str) -> Phrase:
     """Tag a sentence, less the capital that only marked its start."""
-    spaced = TOKEN.split(sentence)[1:]
-    tokens = spaced[::2]
+    spaced = [" ", *TOKEN.split(sentence)[1:-1]]
+    tokens = spaced[1::2]
     if tokens and tokens[0][0].isupper() and not _is_name(tokens):
-        spaced[0] = tokens[0] = tokens[0][0].lower() + tokens[0][1:]
+        spaced[1] = tokens[0] = tokens[0][0].lower() + tokens[0][1:]
     words = "\n".join(tokens).lower().replace("’", "'").split("\n")
     return Phrase(spaced, words, tags_of(tokens, words))
 
@@ -79,13 +84,17 @@ def _is_name(tokens: list[str]) -> bool:
 
 
 def spelled(pieces: Iterable[Phrase | str], comma: str = ",") -> str:
-    """Join pieces with spaces, and with `comma` wherever one or two of them have a comma."""
+    """Join pieces, each with the space that it had. A lone "," is written as `comma`."""
     text = ""
-    for piece in filter(None, map(str, pieces)):
-        if piece[0] == ",":
-            text = (text.rstrip(" ,") + comma + piece[1:]) if text else piece[1:].lstrip()
-        elif text and not re.match(CLITIC, piece):
-            text += " " + piece
+    for piece in filter(None, pieces):
+        said, gap = str(piece), piece.gap if isinstance(piece, Phrase) else " "
+        if said[0] == ",":
+            said = gap + said if isinstance(piece, Phrase) else comma
+            text = text.rstrip(" ,") + said if text else said.lstrip(" ,")
+        elif text:
+            # Only a mark or an ending such as "'s" may stand with no space before it.
+            runs_together = not gap and said[0].isalnum() and text[-1] not in "-–—/"
+            text += (" " if runs_together else gap) + said
         else:
-            text += piece
+            text = said
     return text.rstrip(" ,")

@@ -28,7 +28,7 @@ from morphtrace_evals.text.protected import COUNTING
 from morphtrace_evals.text.words import word_set
 
 _MONTH = "(?:(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Septem|Novem|Decem)ber)"
-CLITIC = r"['’](?:s|m|re|ve|d|ll)\b"
+_CLITIC = r"['’](?:s|m|re|ve|d|ll)\b"
 _JOINED = {
     "S": "even though|even if|even when|as soon as|as long as|so that|as if|only if|only when"
     "|mainly because|mostly because|partly because|largely because|primarily because",
@@ -45,9 +45,9 @@ _LONGER = "|".join(
 TOKEN = re.compile(
     rf"((?=\S)(?:(?:{_LONGER})\b|[a-z]+(?![^ ,])"
     rf"|(?=[\dA-S])(?:(?:\d\d? {_MONTH}|{_MONTH}(?: \d\d?)?)(?:(?: ?,)? \d{{4}})?)\b"
-    rf"|(?i:i|you|s?he|it|we|they|there|that|what)(?={CLITIC})"
+    rf"|(?i:i|you|s?he|it|we|they|there|that|what)(?={_CLITIC})"
     r"|[\w$£€°+]+(?:[-–'’./&:°]\w+|,\d{3}\b| : \d+)*(?:[%.°+]|(?<=s)['’](?!'))?"
-    rf"|{CLITIC}"
+    rf"|{_CLITIC}"
     r"""|\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|"[^"]*"|“[^“”]*”|``(?:[^`']|'(?!'))*''|\S))"""
 )
 _CLOSED = {
