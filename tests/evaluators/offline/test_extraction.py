@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -141,7 +142,10 @@ def test_a_scorer_gets_the_request_as_plain_data(model):
     assert result.metrics["has_request"] == 1
 
 
-@pytest.mark.parametrize("scorer", [lambda case, reply: 1 / 0, lambda case, reply: float("nan")])
+@pytest.mark.parametrize(
+    "scorer",
+    [lambda case, reply: 1 / 0, lambda case, reply: float("nan"), lambda case, reply: sys.exit(0)],
+)
 def test_a_scorer_that_fails_is_an_error_and_no_score(scorer):
     result = evaluate(["a"], echo, scorers=[scorer])
     assert (result.errors, result.exit_code, result.causes) == (1, 3, {"infrastructure": 1})
