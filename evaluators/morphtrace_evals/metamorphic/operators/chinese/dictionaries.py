@@ -5,7 +5,6 @@ Loading either library whole takes most of a second and over 100 MiB, more than 
 """
 
 import unicodedata
-from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
 from math import inf, log
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import orjson
 from stringzilla import Str
 
-from morphtrace_evals.metamorphic.operators.packaged import package_file
+from morphtrace_evals.metamorphic.operators.packaged import SortedLines, package_file
 from morphtrace_evals.text.language import is_han
 
 TOTAL_COUNT = 60_000_000  # of all the words in jieba's dictionary
@@ -29,21 +28,17 @@ _ONLY_A_START = Entry(0, "x", -inf)
 
 
 @cache
-def _signposts() -> tuple[list[bytes], list[int]]:
-    """Return the first character, and the offset of the line break before it, of spaced lines."""
+def _by_first_character() -> SortedLines:
     lines = package_file("jieba", "dict.txt")
     # A few words with Latin letters come first; from 一 on, the file is sorted.
-    first = lines.index("\n一 ".encode())
-    offsets = [lines.rindex(b"\n", 0, at + 1) for at in range(first, len(lines) - 1, 4096)]
-    return [lines[at + 1 : at + 4] for at in offsets], [*offsets, len(lines)]
+    return SortedLines(lines, key_of=lambda line: line[:3], first=lines.index("\n一 ".encode()))
 
 
 @cache
 def _lines_starting(char: str) -> Str:
     """Return the lines "word count tag" for one first character, each after a line break."""
-    lines, key = package_file("jieba", "dict.txt"), char.encode(errors="replace")
-    keys, offsets = _signposts()
-    near = offsets[max(0, bisect_left(keys, key) - 1)], offsets[bisect_right(keys, key)]
+    table, key = _by_first_character(), char.encode(errors="replace")
+    lines, near = table.lines, table.around(key)
     start = lines.find(b"\n" + key, *near)
     end = lines.index(b"\n", lines.rindex(b"\n" + key, *near) + 1) + 1 if start >= 0 else start
     return Str(lines)[start:end]

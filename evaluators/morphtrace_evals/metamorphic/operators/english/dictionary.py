@@ -5,30 +5,25 @@ They are sorted, so they are searched where they lie.
 """
 
 import zlib
-from bisect import bisect_left
 from functools import cache, lru_cache
 
 from morphtrace_evals.metamorphic.operators.english.lexicon import Verb
-from morphtrace_evals.metamorphic.operators.packaged import package_file
+from morphtrace_evals.metamorphic.operators.packaged import SortedLines, package_file
 
 _GZIP = 31
-_STRIDE = 2048
 
 
 @cache
-def _table(name: str) -> tuple[bytes, list[bytes], list[int]]:
-    """Return the lines, and the word and the offset of spaced ones."""
-    lines = b"\n" + zlib.decompress(package_file("lemminflect", f"resources/{name}.csv.gz"), _GZIP)
-    offsets = [lines.rindex(b"\n", 0, at + 1) for at in range(0, len(lines) - 1, _STRIDE)]
-    return lines, [lines[at + 1 : lines.index(b",", at)] for at in offsets], offsets
+def _table(name: str) -> SortedLines:
+    lines = zlib.decompress(package_file("lemminflect", f"resources/{name}.csv.gz"), _GZIP)
+    return SortedLines(b"\n" + lines, key_of=lambda line: line.partition(b",")[0])
 
 
 def _rows(name: str, word: str) -> dict[str, list[str]]:
     """Return the word's fields for each part of speech."""
-    lines, words, offsets = _table(name)
-    key = word.encode(errors="replace")
-    near = offsets[max(0, bisect_left(words, key) - 1)]
-    at = lines.find(b"\n%b," % key, near, near + 2 * _STRIDE)
+    table, key = _table(name), word.encode(errors="replace")
+    lines = table.lines
+    at = lines.find(b"\n%b," % key, *table.around(key))
     rows = {}
     while at >= 0 and lines.startswith(b"\n%b," % key, at):
         start, at = at + 1, lines.index(b"\n", at + 1)
