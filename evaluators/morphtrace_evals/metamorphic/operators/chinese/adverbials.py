@@ -17,7 +17,12 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
 from morphtrace_evals.metamorphic.operators.chinese.settings import DATING, LINK
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, Token, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import (
+    NAME,
+    Token,
+    are_nominal,
+    tokens_of,
+)
 from morphtrace_evals.text.questions import is_question
 
 _WHEN = (
@@ -90,11 +95,7 @@ def swap_phrases(sentence: str) -> Iterator[str]:
 
 
 def _is_party(tokens: Sequence[Token]) -> bool:
-    return (
-        bool(tokens)
-        and all(token.part in ("noun", "的") for token in tokens)
-        and (tokens[-1].tag[0] in "nx")
-    )
+    return bool(tokens) and are_nominal(tokens) and (tokens[-1].tag[0] in "nx")
 
 
 def _party_end(predicate: str) -> int:

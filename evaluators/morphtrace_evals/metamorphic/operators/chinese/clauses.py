@@ -11,6 +11,8 @@ from morphtrace_evals.metamorphic.operators.chinese.tagging import (
     NAME_TAG,
     SOUNDS,
     Token,
+    are_nominal,
+    holds_verb,
     tokens_of,
 )
 from morphtrace_evals.metamorphic.operators.marks import is_balanced
@@ -101,7 +103,7 @@ def is_predicate(clause: str) -> bool:
     when, rest = unlink(_WHEN, clause)
     tokens = tokens_of(rest)
     if when in ("与", "跟"):
-        return any(token.part in ("verb", "verbal") for token in tokens)
+        return holds_verb(tokens)
     if tokens and tokens[0].part == "verbal":
         return all(token.part != "marker" for token in tokens) and _verb_at(tokens) in (0, None)
     return _verb_at(tokens) == 0 and not _QUANTITY.match(clause)
@@ -159,7 +161,7 @@ def _is_subject(part: str, tokens: Sequence[Token]) -> bool:
         and "代表" not in part[1:-1]
         and "虽" not in part
         # In 你眼中有远行的人的神情, it is hard to tell the verb from one that describes a noun.
-        and not (part[0] in "我你您" and any(token.part in ("verb", "verbal") for token in tokens))
+        and not (part[0] in "我你您" and holds_verb(tokens))
         and (tokens[0].part not in ("marker", "coverb", "link") or bool(_QUANTITY.match(part)))
         and not any(PRONOUN.fullmatch(token.text) for token in head)
     )
@@ -217,7 +219,7 @@ def _verb_at(tokens: Sequence[Token], start: int = 0) -> int | None:
             continue
         if following and following.part != "的" and any("·" in token.text for token in title):
             continue
-        is_alone = all(token.part in ("noun", "的") for token in ahead)
+        is_alone = are_nominal(ahead)
         if is_alone:
             return at if ahead and ahead[0].part != "的" else None
         if following is None or following.text not in (

@@ -15,14 +15,15 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     is_same_subject,
     is_someone,
     leans,
+    unlink,
 )
 from morphtrace_evals.metamorphic.operators.chinese.lexicon import words_of
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, holds_verb, tokens_of
 from morphtrace_evals.text.questions import is_question
 
-_LINK = re.compile(
+_LINK = (
     r"但是|但|不过|可是|因此|所以|从而|并且|并(?![不没未非])|而且|同时"
-    r"|随后|然后|之后|也|还(?![是有没未])|"
+    r"|随后|然后|之后|也|还(?![是有没未])"
 )
 _BACKGROUND = re.compile(
     r"(?:[出诞]生|生|成立|创立|建立|始建|建|毕业|发行|出版|发布|[起来]源|原产)[于在]|位于"
@@ -67,10 +68,11 @@ def predicate_first(sentence: str) -> Iterator[str]:
         or _CONDITIONAL.search(parts[0])
     ):
         return
-    first, link = clause_of(parts[0]), (_LINK.match(parts[1]) or [""])[0]
+    first = clause_of(parts[0])
     if first is None or first.subject in ("这", "那") or len(first.predicate) < 4:
         return
-    subject, before, after = first.subject.strip(), first.predicate, parts[1][len(link) :].strip()
+    subject, before = first.subject.strip(), first.predicate
+    link, after = unlink(_LINK, parts[1])
     if _CIRCUMSTANCE.fullmatch(before) and not link and tokens_of(before)[0].part != "verbal":
         rest = re.sub("^[他她它]们?(?![的们])", "", after)
         if is_predicate(rest) and (rest == after or not re.search("[的他她它]", subject + before)):
@@ -78,8 +80,8 @@ def predicate_first(sentence: str) -> Iterator[str]:
         return
     # What only repeats the subject may go.
     if (own := clause_of(after)) and is_same_subject(first, own):
-        more = (_LINK.match(own.predicate) or [""])[0]
-        link, after = link or more, own.predicate[len(more) :].strip()
+        more, rest = unlink(_LINK, own.predicate)
+        link, after = link or more, rest.strip()
     if not after:
         return
     if not link and _is_role(subject, before) and (owned := _OWNED.fullmatch(after)):
@@ -186,8 +188,12 @@ def _reordered(subject: str, before: str, link: str, after: str, comma: str) -> 
     ):
         return f"作为{before[1:].strip()}{comma}{subject}{kept_link}{after}"
     is_dated = [re.match(rf"(?:最终|将)?[于在] ?{DATE}", part) for part in (before, after)]
-    has_verb = any(token.part in ("verb", "verbal") for token in tokens_of(before))
-    if all(is_dated) and has_verb and before[0] in "于在" and _are_in_order(before, after):
+    if (
+        all(is_dated)
+        and holds_verb(tokens_of(before))
+        and before[0] in "于在"
+        and _are_in_order(before, after)
+    ):
         opener = "于" if "在" in before[1:] else "在"
         return f"{opener}{before[1:]}之后{comma}{subject}{kept_link}{after}"
     # Two events that 并 joins are told in their order.

@@ -42,7 +42,7 @@ from morphtrace_evals.metamorphic.operators.chinese.settings import (
     setting_first,
     subject_first,
 )
-from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import NAME, are_nominal, tokens_of
 from morphtrace_evals.metamorphic.operators.marks import split_ending
 from morphtrace_evals.metamorphic.operators.text import Replacement, Text
 from morphtrace_evals.text.questions import is_question
@@ -93,7 +93,7 @@ def _is_the_one(description: str, thing: str) -> bool:
         tokens_of(part)[-1].tag[0] in "nx" and part[0] not in "在由从为因以其这那"
         for part in (description, thing)
     )
-    is_plain = all(token.part in ("noun", "的") for token in tokens_of(thing))
+    is_plain = are_nominal(tokens_of(thing))
     is_loose = re.search("(?<!唯)一|[，并而]", description + thing) or clause_of(description)
     return are_nouns and is_plain and not is_loose and not THIRD_PERSON.search(thing)
 

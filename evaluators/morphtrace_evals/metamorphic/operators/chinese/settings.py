@@ -20,7 +20,11 @@ from morphtrace_evals.metamorphic.operators.chinese.clauses import (
     unlink,
     without_asides,
 )
-from morphtrace_evals.metamorphic.operators.chinese.tagging import tokens_of
+from morphtrace_evals.metamorphic.operators.chinese.tagging import (
+    are_nominal,
+    holds_verb,
+    tokens_of,
+)
 from morphtrace_evals.text.questions import is_question
 
 _TIME = re.compile(rf"(?:[在于当] ?)?({DATE}|.{{2,}}(?:[之以]?[后前]|期间|时期|(?<!小)时|时候))")
@@ -126,10 +130,7 @@ def subject_first(sentence: str) -> Iterator[str]:
         and re.match("[在于][^是了]{1,12}(?:时期|期间|[时后]|\\d ?[年月])", main.predicate)
     ):
         return
-    if (
-        all(token.part not in ("verb", "verbal") for token in tokens_of(main.predicate))
-        and is_repeated
-    ):
+    if not holds_verb(tokens_of(main.predicate)) and is_repeated:
         return
     if is_repeated and re.fullmatch(f"在 ?{DATE}", moved):
         moved = f"于{moved[1:]}"
@@ -236,7 +237,7 @@ def _leading_setting(predicate: str) -> str:
             and before.tag != "ns"
         )
         is_event = token.text in ("以", "仍然") and before.tag[0] != "x"
-        is_plain = all(each.part in ("noun", "的") for each in tokens[1:at])
+        is_plain = are_nominal(tokens[1:at])
         if token.part != "link" and (is_closed or (is_event and is_plain)):
             return "" if THIRD_PERSON.search(predicate[: token.start]) else predicate[: token.start]
         if token.part not in ("verbal", "verb"):

@@ -1,6 +1,7 @@
 """Tag a clause's words by the part that they can play in it."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -62,6 +63,14 @@ def tokens_of(clause: str) -> tuple[Token, ...]:
         Token(text, _part(text, tag, before, after), tag, start)
         for (text, tag, start), before, after in zip(pieces, texts, texts[2:], strict=False)
     )
+
+
+def holds_verb(tokens: Iterable[Token]) -> bool:
+    return any(token.part in ("verb", "verbal") for token in tokens)
+
+
+def are_nominal(tokens: Iterable[Token]) -> bool:
+    return all(token.part in ("noun", "的") for token in tokens)
 
 
 def _pieces(clause: str) -> list[tuple[str, str, int]]:

@@ -31,7 +31,7 @@ def adverb_first(place: Place) -> Iterator[Pieces]:
     at = int(predicate.tags[0] == "X")
     if predicate.tags[at : at + 1] != "r" or (adverb := predicate.words[at]) not in _ADVERBS:
         return
-    if not place.has_room_in_front or predicate.first[0] == "'":
+    if not place.has_room_in_front or predicate.opens_with_clitic:
         return
     if predicate.tags[at + 1 : at + 2] in "pfsr" or (
         adverb == "then" and predicate.first in ("is", "are")

@@ -37,7 +37,7 @@ def subject_first(place: Place) -> Iterator[Pieces]:
     if len(aside) > 12 or re.search(",[ps]", aside.tags):
         return
     # "The decision was made to…" is one phrase.
-    if predicate.tags.startswith(("Xet", "X,")) or predicate.first[0] == "'":
+    if predicate.tags.startswith(("Xet", "X,")) or predicate.opens_with_clitic:
         return
     said = " ".join(aside.words)
     if subject.tags in ("I", "i", "Q", "9"):

@@ -28,8 +28,13 @@ class Clause(NamedTuple):
     predicate: Phrase
 
     @property
+    def verb_at(self) -> int:
+        """The verb's place in the predicate, behind any adverbs."""
+        return len(self.predicate) - len(self.predicate.tags.lstrip("r"))
+
+    @property
     def verb(self) -> str:
-        return self.predicate.words[len(self.predicate) - len(self.predicate.tags.lstrip("r"))]
+        return self.predicate.words[self.verb_at]
 
     @property
     def is_present(self) -> bool:

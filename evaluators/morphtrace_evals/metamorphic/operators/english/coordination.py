@@ -41,7 +41,11 @@ def swap_halves(sentence: Phrase) -> Iterator[Pieces]:
     left, first, joint, _, right, second = halves
     if second is None:
         yield from _shared_subject(halves, right, said=None)
-    elif same_subject(first, second) and second.predicate.first[0] != "'" and not second.opening:
+    elif (
+        same_subject(first, second)
+        and not second.predicate.opens_with_clitic
+        and not second.opening
+    ):
         yield from _shared_subject(halves, second.predicate, said=second.subject)
     else:
         is_whole = is_single(right) or (joint in CONTRASTS and "I" not in right.tags)
@@ -87,7 +91,7 @@ def _shared_subject(halves: Halves, right: Phrase, said: Phrase | None) -> Itera
     """`said` is the pronoun with which the second half repeated the subject, if it did."""
     _, first, joint, comma, _, _ = halves
     opening, subject, predicate = first
-    if predicate.first[0] == "'" or subject.first == "there" or is_scoped(subject):
+    if predicate.opens_with_clitic or subject.first == "there" or is_scoped(subject):
         return
     helper = predicate.first if not said and _borrows_auxiliary(first, right) else ""
     if (

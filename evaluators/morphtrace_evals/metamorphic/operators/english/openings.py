@@ -36,8 +36,7 @@ def as_opening(first: Clause, second: Clause, joint: str, *, has_comma: bool) ->
         return None
     if is_negated(predicate) or "S" in predicate.tags or first.verb == "died":
         return None
-    at = len(predicate) - len(predicate.tags.lstrip("r"))
-    adverb, after = predicate[:at], predicate[at + 1 :]
+    adverb, after = predicate[: first.verb_at], predicate[first.verb_at + 1 :]
     if adverb.has(_LATER | {"also"}) or after.first in ("then", "also"):
         return None
     if first.verb in BE:
@@ -78,7 +77,7 @@ def _is_over(first: Clause, second: Clause) -> bool:
     return (
         is_now
         and "Y" in first.predicate.tags
-        and first.predicate.tags.lstrip("r")[0] in "dV"
+        and first.predicate.tags[first.verb_at] in "dV"
         and not is_state(first)
     )
 
@@ -112,7 +111,7 @@ def _gerund(clause: Clause) -> str | None:
         return "having"
     if clause.verb == "did" and clause.predicate.tags[1] in "Dan":
         return "doing"
-    verb = None if clause.predicate.tags.lstrip("r")[0] == "X" else verb_of(clause.verb)
+    verb = None if clause.predicate.tags[clause.verb_at] == "X" else verb_of(clause.verb)
     return gerund_of(verb.base) if verb else None
 
 

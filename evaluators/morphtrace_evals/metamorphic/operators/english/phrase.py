@@ -42,6 +42,11 @@ class Phrase:
     def first(self) -> str:
         return self.words[0] if self.words else ""
 
+    @property
+    def opens_with_clitic(self) -> bool:
+        """The "'s" of "it's" cannot leave the word before it."""
+        return self.first.startswith("'")
+
     def has(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)
 

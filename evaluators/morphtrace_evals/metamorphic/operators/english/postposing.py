@@ -80,7 +80,7 @@ def _full_clause(joint: str, inner: Phrase, own: Clause, main: Phrase) -> Iterat
 
 
 def _can_exchange(own: Clause, clause: Clause) -> bool:
-    return not own.opening and clause.predicate.first[0] != "'"
+    return not own.opening and not clause.predicate.opens_with_clitic
 
 
 def _comma(main: Phrase, joint: str) -> str:

@@ -79,7 +79,7 @@ def _is_subordinate(part: Part) -> bool:
 def _can_exchange(clause: Clause, own: Clause) -> bool:
     """Ann cried when she left → When Ann left, she cried."""
     is_named = clause.subject.first not in SUBJECTS and len(clause.subject) < 7
-    is_plain = not own.opening and own.predicate.first[0] != "'"
+    is_plain = not own.opening and not own.predicate.opens_with_clitic
     return is_named and is_plain and same_subject(clause, own)
 
 
