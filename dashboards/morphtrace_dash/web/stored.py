@@ -1,6 +1,6 @@
 """Traces, runs and cases from the store, for the pages and the API alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from morphtrace_evals.metamorphic.result import GateResult
 from morphtrace_evals.offline.comparison import Comparison, compare_sides, eval_side
 from morphtrace_evals.offline.result import EvalResult
 from morphtrace_store.protocol import Store
-from morphtrace_store.queries.runs import EveryRunItem, RunItem, Runs
+from morphtrace_store.queries.runs import EveryRunItem, Runs
 from morphtrace_store.queries.traces import TraceSpans
 from morphtrace_store.records import RunRecord, SpanRecord
 
@@ -49,28 +49,23 @@ def run(store: Store, run_id: str) -> RunRecord:
     raise NotFound(f"No run has the id {run_id}. Was it sent to this server?")
 
 
-def gate_result(record: RunRecord, items: Sequence[RunItem] = ()) -> GateResult:
-    return _read(GateResult.from_dict, record, fragile=[each.item for each in items])
+def gate_result(record: RunRecord, items: Iterable[dict[str, Any]] = ()) -> GateResult:
+    return _read(GateResult.from_dict, record, fragile=list(items))
 
 
-def eval_result(record: RunRecord, items: Sequence[RunItem] = ()) -> EvalResult:
-    return _read(EvalResult.from_dict, record, items=[each.item for each in items])
+def eval_result(record: RunRecord, items: Iterable[dict[str, Any]] = ()) -> EvalResult:
+    return _read(EvalResult.from_dict, record, items=list(items))
 
 
 def whole_result(store: Store, record: RunRecord) -> GateResult | EvalResult:
-    if record.kind == "gate":
-        return _read(GateResult.from_dict, record, fragile=store.ask(EveryRunItem(record.id)))
-    return _whole_eval(store, record)
-
-
-def _whole_eval(store: Store, record: RunRecord) -> EvalResult:
-    return _read(EvalResult.from_dict, record, items=store.ask(EveryRunItem(record.id)))
+    read = gate_result if record.kind == "gate" else eval_result
+    return read(record, store.ask(EveryRunItem(record.id)))
 
 
 def comparison(store: Store, *before_and_after: RunRecord) -> Comparison:
     if any(record.kind != "eval" for record in before_and_after):
         raise MorphtraceError("These are not both eval runs. Use `morphtrace compare` for gates.")
-    results = (_whole_eval(store, record) for record in before_and_after)
+    results = (eval_result(each, store.ask(EveryRunItem(each.id))) for each in before_and_after)
     return compare_sides(*map(eval_side, results))
 
 

@@ -70,7 +70,7 @@ def report_file(request: Request, site: ThisSite, run_id: Id) -> Response:
 
 def _gate(request: Request, store: Store, record: RunRecord, asked: PageOfItems) -> Response:
     items = store.ask(RunItems(record.id, asked.group, asked.offset, asked.limit))
-    result = stored.gate_result(record, items.items)
+    result = stored.gate_result(record, (each.item for each in items.items))
     history = gate_rows(store.ask(Runs(kind="gate", suite=record.suite, target=record.target)))
     report = gate_report(result)
     return page(
@@ -106,7 +106,7 @@ def _eval(request: Request, store: Store, record: RunRecord, asked: PageOfItems)
         result=result,
         report=eval_report(result),
         previous=next((each for each in history if each.start < record.start), None),
-        cases=stored.eval_result(record, items).items,
+        cases=stored.eval_result(record, (each.item for each in items)).items,
         asked=asked.model_copy(update={"group": group}),
         tabs=tabs,
     )
