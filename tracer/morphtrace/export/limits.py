@@ -83,7 +83,6 @@ def fit(span: SpanData, limit: int) -> SpanData:
 
 def prepare(span: SpanData, config: Config) -> SpanData:
     """Redact and cut a span in place. Cutting comes second, since half a card passes for none."""
-    span.resource = span.resource or config.resource
     rules.redactor().span(span)
     return fit(span, config.attribute_bytes)
 
