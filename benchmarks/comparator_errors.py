@@ -9,7 +9,7 @@ import asyncio
 import csv
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from pathlib import Path
 from random import Random
 from time import process_time
@@ -70,8 +70,13 @@ async def measure(arguments: argparse.Namespace) -> None:
         Random(0).shuffle(items)
         return items[: arguments.sample]
 
-    def count(groups: list[str], agree: bool, verdict: bool | None, *texts: object) -> None:
+    async def count(
+        groups: list[str], agree: bool, asking: Awaitable[bool | None], *texts: object
+    ) -> None:
+        start = process_time()
+        verdict = await asking
         for group in groups:
+            seconds[group, agree] += process_time() - start
             total[group, agree] += 1
             wrong[group, agree] += bool(verdict) != agree
         if arguments.show and bool(verdict) != agree:
@@ -80,15 +85,10 @@ async def measure(arguments: argparse.Namespace) -> None:
     sources = [*map(support_pairs, arguments.answers), *map(paws_pairs, arguments.paws)]
     for source in sources:
         for groups, a, b, agree in sample(source):
-            start = process_time()
-            count(groups, agree, await comparator.same(Reply(a), Reply(b)), a, b)
-            for group in groups:
-                seconds[group, agree] += process_time() - start
+            await count(groups, agree, comparator.same(Reply(a), Reply(b)), a, b)
     if arguments.nq:
         for answer, gold, right in sample(judged_answers(*arguments.nq)):
-            start = process_time()
-            count(["nq"], right, await comparator.correct(Reply(answer), gold), answer, gold)
-            seconds["nq", right] += process_time() - start
+            await count(["nq"], right, comparator.correct(Reply(answer), gold), answer, gold)
     for (group, agree), pairs in sorted(total.items()):
         error = "same, called different" if agree else "different, called same"
         print(
