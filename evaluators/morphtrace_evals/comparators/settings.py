@@ -69,7 +69,7 @@ class CompareSettings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _uses_its_judge(cls, given: Any) -> Any:
-        is_idle = isinstance(given, dict) and given.get("comparator", "auto") == "auto"
+        is_idle = isinstance(given, dict) and str(given.get("comparator", "auto")).lower() == "auto"
         return given | {"comparator": "judge"} if is_idle and given.get("judge") else given
 
     @model_validator(mode="after")

@@ -53,3 +53,8 @@ def test_repeats_that_run_at_once_ask_about_a_pair_once(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         result = gate(cases, breaking(cases), comparator="judge", judge="openai:judge")
     assert (result.candidate.avs, len(asked)) == (1, 1)
+
+
+@pytest.mark.parametrize("auto", ["auto", "Auto"])
+def test_auto_in_any_letter_case_uses_the_named_judge(judged_gate, auto):
+    assert judged_gate(suite(1), lambda text: "refund", comparator=auto).comparator == "judge"
